@@ -1,0 +1,58 @@
+"""What the experiments share: the corpus, the judges, and the result file."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import minitx
+from minitx.data import Tokenizer, collate, encode_pairs, multi30k
+from minitx.data.batching import length_buckets
+from minitx.nn import Parts
+from minitx.training import Plan, Trainer, score
+
+SEEDS = (0, 1, 2)
+
+
+class Setting:
+    """Multi30k's training split to learn from, and its validation split to judge by."""
+
+    def __init__(self, vocab_size: int) -> None:
+        train, self.validation = multi30k("train"), multi30k("validation")
+        self.tokenizer = Tokenizer.train((text for pair in train for text in pair), vocab_size)
+        self.examples = encode_pairs(self.tokenizer, train)
+
+    def train(
+        self, config: minitx.Config, plan: Plan, parts: Parts = Parts()
+    ) -> tuple[minitx.Transformer, list[float]]:
+        """A new model, and its training loss at each step."""
+        torch.manual_seed(plan.seed)
+        model = minitx.Transformer(config, parts).to(minitx.pick_device())
+        return model, [step.loss for step in Trainer(model, self.examples, plan).run()]
+
+    @torch.no_grad()
+    def loss(self, model: minitx.Transformer) -> float:
+        """Cross-entropy for each validation token, with no smoothing."""
+        examples = encode_pairs(self.tokenizer, self.validation)
+        total = tokens = 0.0
+        for indices in length_buckets(examples, 2000, seed=0):
+            batch = collate([examples[i] for i in indices]).to(minitx.pick_device())
+            count = int((batch.labels != minitx.PAD).sum())
+            total += count * minitx.sequence_loss(model(*batch[:2]), batch.labels).item()
+            tokens += count
+        return round(total / tokens, 3)
+
+    def bleu(self, model: minitx.Transformer, beam_size: int = 1) -> float:
+        """BLEU on the validation split."""
+        german, english = zip(*self.validation, strict=True)
+        translations = minitx.Translator(model, self.tokenizer).translate(german, beam_size)
+        return round(score(translations, english).bleu, 2)
+
+
+def record(name: str, method: str, runs: list[dict[str, Any]]) -> None:
+    """Write results/NAME.json, one run on each line."""
+    head = json.dumps({"command": f"python -m experiments.{name}", "method": method})
+    body = ",\n".join(json.dumps(run, separators=(",", ":")) for run in runs)
+    path = Path(__file__).parent / "results" / f"{name}.json"
+    path.write_text(f'{head[:-1]}, "runs": [\n{body}\n]}}\n', encoding="utf-8")

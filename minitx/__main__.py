@@ -1,0 +1,6 @@
+"""Lets `python -m minitx` stand for the `minitx` command."""
+
+from minitx.cli import main
+
+if __name__ == "__main__":
+    main()

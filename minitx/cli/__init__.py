@@ -1,0 +1,28 @@
+"""The `minitx` command."""
+
+import sys
+
+import typer
+
+from minitx.cli.lab import lab
+from minitx.cli.train import train
+from minitx.cli.translate import evaluate, translate
+from minitx.errors import InputError
+
+app = typer.Typer(
+    help="Build a Transformer by hand: open the course, or train and use its translator.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (lab, train, translate, evaluate):
+    app.command()(command)
+
+
+def main() -> None:
+    """Run the command. A problem that the user can mend gets one line, with no traceback."""
+    try:
+        app(prog_name="minitx")
+    except (InputError, OSError) as error:
+        sys.exit(f"minitx: {error}")

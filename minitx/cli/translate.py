@@ -1,0 +1,45 @@
+"""`minitx translate` and `minitx evaluate`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from minitx.data.text import read_lines, read_parallel
+from minitx.training.metrics import score
+from minitx.translator.translator import Translator
+
+Model = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="A model folder. [default: the shipped German to English]"),
+]
+BeamSize = Annotated[int, typer.Option(metavar="N", help="The beam size; 1 is greedy.")]
+
+
+def translate(
+    file: Annotated[
+        Path | None, typer.Argument(help="UTF-8 text, a sentence a line. [default: standard input]")
+    ] = None,
+    model: Model = None,
+    beam: BeamSize = 4,
+) -> None:
+    """Translate text: one line out for each line in."""
+    translator = Translator.load(model)
+    lines = read_lines(None if file == Path("-") else file)
+    translations = translator.translate(lines, beam, progress=len(lines) > 1)
+    # As bytes, so that the output is UTF-8 whatever the locale.
+    sys.stdout.buffer.write("".join(f"{line}\n" for line in translations).encode())
+    sys.stdout.buffer.flush()
+
+
+def evaluate(
+    source: Annotated[Path, typer.Argument(help="Sentences to translate, one on each line.")],
+    reference: Annotated[Path, typer.Argument(help="Their correct translations, line by line.")],
+    model: Model = None,
+    beam: BeamSize = 4,
+) -> None:
+    """Translate SOURCE, and print BLEU and chrF against REFERENCE."""
+    pairs = read_parallel(source, reference)
+    translations = Translator.load(model).translate([s for s, _ in pairs], beam, progress=True)
+    typer.echo(score(translations, [r for _, r in pairs]))

@@ -1,0 +1,16 @@
+"""Text, tokens and batches."""
+
+from minitx.data import phrasebook
+from minitx.data.batching import Batch, collate, encode_pairs
+from minitx.data.corpora import multi30k, multi30k_or_none
+from minitx.data.tokenizer import Tokenizer
+
+__all__ = [
+    "Batch",
+    "Tokenizer",
+    "collate",
+    "encode_pairs",
+    "multi30k",
+    "multi30k_or_none",
+    "phrasebook",
+]

@@ -1,0 +1,72 @@
+"""From sentences of different lengths to rectangular tensors."""
+
+import random
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import torch
+from jaxtyping import Int
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from minitx.data.tokenizer import Tokenizer
+from minitx.nn.config import EOS, PAD, SOS
+
+# The ids of a sentence and of its translation, with no special tokens.
+Example = tuple[list[int], list[int]]
+
+
+class Batch(NamedTuple):
+    """What the encoder reads, what the decoder reads, and what the decoder should predict."""
+
+    source: Int[Tensor, "batch source"]
+    target: Int[Tensor, "batch target"]
+    labels: Int[Tensor, "batch target"]
+
+    def to(self, device: torch.device | str) -> "Batch":
+        """Move all three tensors to a device."""
+        return Batch(*(ids.to(device) for ids in self))
+
+
+def encode_pairs(tokenizer: Tokenizer, pairs: Iterable[tuple[str, str]]) -> list[Example]:
+    """Turn pairs of sentences into pairs of id lists."""
+    return [(tokenizer.encode(source), tokenizer.encode(target)) for source, target in pairs]
+
+
+def pad(rows: Iterable[Sequence[int]]) -> Int[Tensor, "batch seq"]:
+    """Fill each row up with PAD to the length of the longest."""
+    tensors = [torch.tensor(row, dtype=torch.long) for row in rows]
+    return pad_sequence(tensors, batch_first=True, padding_value=PAD)
+
+
+def collate(examples: Sequence[Example]) -> Batch:
+    """Add the special tokens, shift the target against its labels, and pad."""
+    return Batch(
+        source=pad([*source, EOS] for source, _ in examples),
+        target=pad([SOS, *target] for _, target in examples),
+        labels=pad([*target, EOS] for _, target in examples),
+    )
+
+
+def fill_batches(order: Iterable[int], lengths: Sequence[int], max_tokens: int) -> list[list[int]]:
+    """Cut `order` into runs that hold at most `max_tokens` each, padding included."""
+    batches: list[list[int]] = []
+    longest = 0
+    for index in order:
+        longest = max(longest, lengths[index])
+        if not batches or longest * (len(batches[-1]) + 1) > max_tokens:
+            batches.append([])
+            longest = lengths[index]
+        batches[-1].append(index)
+    return batches
+
+
+def length_buckets(examples: Sequence[Example], max_tokens: int, seed: int) -> list[list[int]]:
+    """One epoch: shuffled batches of indices, each of similar lengths so that little is padding."""
+    rng = random.Random(seed)
+    order = rng.sample(range(len(examples)), len(examples))  # so that ties fall anew each epoch
+    lengths = [max(len(source), len(target)) + 1 for source, target in examples]
+    order.sort(key=lambda index: lengths[index])
+    batches = fill_batches(order, lengths, max_tokens)
+    rng.shuffle(batches)
+    return batches

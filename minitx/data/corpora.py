@@ -1,0 +1,71 @@
+"""Public corpora, downloaded once from pinned commits."""
+
+import os
+from pathlib import Path
+from typing import Literal, get_args
+
+import pooch
+
+from minitx.data.text import read_parallel
+from minitx.errors import InputError
+
+Split = Literal["train", "validation", "test"]
+
+_MULTI30K_URL = (
+    "https://raw.githubusercontent.com/multi30k/dataset/"
+    "a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw"
+)
+_MULTI30K_STEMS = {"train": "train", "validation": "val", "test": "test_2016_flickr"}
+_MULTI30K_SHA256 = {
+    "train.de.gz": "726e39b2fa9eb9ffb6dc763fb35a179f80fae06ffc5d28b6ace5faa883de28a6",
+    "train.en.gz": "d79cfa999dd4c51d2cb42499b6796d5a882c3a8a961923c25a898c90f8bbd56f",
+    "val.de.gz": "f0cba2f995189cf5770f29a8a9a537a3ad3f51657ad873405082ff6863a5e75a",
+    "val.en.gz": "14f7d25ddd868909a9213e361768460edcacdd6ab9d1e77b92560dc10c10dc28",
+    "test_2016_flickr.de.gz": "9204244e408ccb38d2a55cfcd344df15005fc42a07a6e55ca6c52b6ababb8cc8",
+    "test_2016_flickr.en.gz": "611d361c6334bc7246101d48097c13cf5c4413c5befc793cc629934359d532d9",
+}
+
+
+def check_split(split: str) -> None:
+    """Refuse a misspelt split, which would otherwise look like an empty one."""
+    if split not in get_args(Split):
+        raise InputError(f"there is no split {split!r}; use train, validation or test")
+
+
+def multi30k(split: Split) -> list[tuple[str, str]]:
+    """German and English picture captions (Elliott et al., 2016). "test" is test 2016."""
+    check_split(split)
+    names = [f"{_MULTI30K_STEMS[split]}.{language}.gz" for language in ("de", "en")]
+    return read_parallel(
+        *(_fetch("multi30k", name, _MULTI30K_URL, _MULTI30K_SHA256[name]) for name in names)
+    )
+
+
+def multi30k_or_none(split: Split) -> list[tuple[str, str]] | None:
+    """For chapters: say why Multi30k cannot be had, and go on. With CI=true that is an error."""
+    try:
+        return multi30k(split)
+    except InputError as error:
+        if os.environ.get("CI", "").lower() == "true":
+            raise
+        print(f"Going on without Multi30k: {error}.")
+        return None
+
+
+def _fetch(corpus: str, name: str, base_url: str, sha256: str) -> Path:
+    """Find a file in MINITX_DATA, which is never written to, or else in the download cache."""
+    url = f"{base_url}/{name}"
+    folder = os.environ.get("MINITX_DATA")
+    if folder and (local := Path(folder).expanduser() / corpus / name).is_file():
+        if pooch.file_hash(str(local)) != sha256:
+            raise InputError(f"{local} has the wrong checksum; replace it with {url}")
+        return local
+    cache = Path(pooch.os_cache("minitx")) / corpus
+    try:
+        download = pooch.HTTPDownloader(timeout=5)
+        return Path(pooch.retrieve(url, sha256, fname=name, path=cache, downloader=download))
+    except (OSError, ValueError) as error:  # no network, or a wrong checksum
+        raise InputError(
+            f"could not download {url} ({type(error).__name__}); put that file in {cache}, "
+            f"or set MINITX_DATA to a folder that holds {corpus}/{name}"
+        ) from None

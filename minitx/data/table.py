@@ -1,0 +1,87 @@
+"""Read sentence pairs from a table, as people and spreadsheets save it."""
+
+import csv
+import io
+from pathlib import Path
+from typing import NamedTuple
+
+from minitx.data.text import read_text
+from minitx.errors import InputError
+
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas"}
+_COLUMN_NAMES = frozenset(
+    """source target src tgt trg input output original translation sentence text reference
+    german english french spanish italian portuguese dutch russian chinese japanese korean
+    deutsch englisch französisch spanisch français español italiano 中文 英文 德文 英语 德语
+    de en fr es it pt nl ru zh ja ko pl cs tr ar deu ger eng fra spa ita por rus zho cmn jpn
+    """.split()  # noqa: SIM905
+)
+
+Row = tuple[int, list[str]]  # the line number, and the cells
+
+
+class Table(NamedTuple):
+    """The pairs, and the row that was taken for a header, if any."""
+
+    pairs: list[tuple[str, str]]
+    header: tuple[str, str] | None
+
+
+def read_table(path: Path, header: bool | None = None) -> Table:
+    """Read two columns: source, then target. `header=None` recognises the usual column names."""
+    text = read_text(path)
+    readings = {
+        separator: _without_title(_rows(text, separator), header) for separator in _SEPARATORS
+    }
+    # Sentences hold commas and semicolons but no tabs, so a tie goes to the earlier separator.
+    separator = max(readings, key=lambda s: sum(len(cells) == 2 for _, cells in readings[s]))
+    rows = readings[separator]
+    for line, cells in rows:
+        if len(cells) != 2:
+            raise InputError(
+                f"{path}, line {line}: split at {_SEPARATORS[separator]}, the row has "
+                f"{len(cells)} cell(s), not 2; give each row a sentence and its translation, "
+                "with quotes around any that holds the separator"
+            )
+    if separator == ";" and [len(cells) for _, cells in readings[","]] == [2] * len(rows):
+        raise InputError(f"{path} splits in two at commas and at semicolons alike; use tabs")
+    pairs = [(cells[0], cells[1]) for _, cells in rows]
+    names = pairs.pop(0) if rows and _is_header(rows[0][1], header) else None
+    if not pairs:
+        raise InputError(f"{path} holds no sentence pairs")
+    return Table(pairs, names)
+
+
+def _rows(text: str, separator: str) -> list[Row]:
+    try:
+        rows = _split(text, separator, quoted=True)
+    except csv.Error:  # the quotes belong to the sentences, as in most tab-separated corpora
+        rows = _split(text, separator, quoted=False)
+    for _, cells in rows:
+        # Spreadsheets leave empty cells at the end, and Tatoeba adds a column of credits.
+        while len(cells) > 2 and (not cells[-1] or cells[-1].startswith("CC-BY")):
+            cells.pop()
+    return [(line, cells) for line, cells in rows if any(cells)]
+
+
+def _split(text: str, separator: str, quoted: bool) -> list[Row]:
+    if quoted:
+        reader = csv.reader(
+            io.StringIO(text), delimiter=separator, strict=True, skipinitialspace=True
+        )
+        rows = [(reader.line_num, cells) for cells in reader]
+    else:
+        rows = [(n, line.split(separator)) for n, line in enumerate(text.split("\n"), start=1)]
+    return [(line, [cell.strip() for cell in cells]) for line, cells in rows]
+
+
+def _without_title(rows: list[Row], header: bool | None) -> list[Row]:
+    """Drop lines of one cell above a header. With no header below, they are broken pairs."""
+    for index, (_, cells) in enumerate(rows):
+        if sum(map(bool, cells)) > 1:
+            return rows[index:] if _is_header(cells, header) else rows
+    return rows
+
+
+def _is_header(cells: list[str], header: bool | None) -> bool:
+    return all(cell.casefold() in _COLUMN_NAMES for cell in cells) if header is None else header

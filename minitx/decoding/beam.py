@@ -1,0 +1,98 @@
+"""Write a translation by keeping several good beginnings at once."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from jaxtyping import Float, Int
+from torch import Tensor
+
+from minitx.decoding.drafts import Drafts, evaluating, token_limits
+from minitx.nn.config import EOS
+from minitx.nn.transformer import Transformer
+
+
+class Hypothesis(NamedTuple):
+    """A possible translation, or its beginning. A finished one ends with EOS."""
+
+    tokens: tuple[int, ...]
+    log_prob: float
+
+
+def penalised(log_prob: float, length: int, length_penalty: float) -> float:
+    """Make hypotheses of different lengths comparable (Wu et al., 2016). Higher is better."""
+    return log_prob / ((5 + length) / 6) ** length_penalty
+
+
+class Beam:
+    """The search for one sentence."""
+
+    def __init__(self, size: int, length_penalty: float, limit: int) -> None:
+        self.size, self.length_penalty, self.limit = size, length_penalty, limit
+        self.alive = [Hypothesis((), 0.0)]
+        self.chosen: list[Hypothesis] = []  # at the latest step, finished ones included
+        self.best: tuple[int, ...] = ()
+        self.best_score = -math.inf
+
+    def advance(self, log_probs: Float[Tensor, "alive vocab"]) -> list[int]:
+        """Keep the best continuations. Returns the row that each living one grew from."""
+        totals = log_probs.new_tensor([h.log_prob for h in self.alive])[:, None] + log_probs
+        top = totals.flatten().topk(min(self.size, totals.numel()))
+        self.chosen, alive, parents = [], [], []
+        for log_prob, index in zip(top.values.tolist(), top.indices.tolist(), strict=True):
+            if log_prob == -math.inf:
+                break
+            parent, token = divmod(index, log_probs.shape[1])
+            new = Hypothesis((*self.alive[parent].tokens, token), log_prob)
+            self.chosen.append(new)
+            if token != EOS and len(new.tokens) < self.limit:
+                alive.append(new)
+                parents.append(parent)
+            elif (score := self._score(new, len(new.tokens))) > self.best_score:
+                self.best, self.best_score = new.tokens, score
+        # Log-probabilities only fall, so nothing can beat the leader's at the greatest length.
+        if alive and self._score(alive[0], self.limit) <= self.best_score:
+            alive, parents = [], []
+        self.alive = alive
+        return parents
+
+    def _score(self, hypothesis: Hypothesis, length: int) -> float:
+        return penalised(hypothesis.log_prob, length, self.length_penalty)
+
+
+def beam_search(
+    model: Transformer,
+    source: Int[Tensor, "batch source"],
+    beam_size: int = 4,
+    length_penalty: float = 0.6,
+    max_new_tokens: int | None = None,
+    cache: bool = True,
+    *,
+    watch: Callable[[int, list[Hypothesis]], None] | None = None,
+) -> list[list[int]]:
+    """Translate a padded batch. The results hold no SOS, EOS or PAD.
+
+    After each step `watch` is given a sentence's index and the hypotheses chosen for it.
+    """
+    if beam_size < 1:
+        raise ValueError(f"beam_size={beam_size} must be 1 or more")
+    if not length_penalty >= 0:
+        raise ValueError(f"length_penalty={length_penalty} must be 0 or more; 0.6 is usual")
+    limits = token_limits(source, max_new_tokens)
+    beams = [Beam(beam_size, length_penalty, limit) for limit in limits]
+    active = [sentence for sentence, limit in enumerate(limits) if limit]
+    with evaluating(model):
+        drafts = Drafts(model, source[active], cache)
+        while active:
+            log_probs = drafts.next_log_probs().cpu()  # the rows of all beams, end to end
+            rows, start = [], 0
+            for sentence in active:
+                beam = beams[sentence]
+                end = start + len(beam.alive)
+                rows += [start + parent for parent in beam.advance(log_probs[start:end])]
+                start = end
+                if watch is not None:
+                    watch(sentence, beam.chosen)
+            active = [sentence for sentence in active if beams[sentence].alive]
+            drafts.extend(rows, [h.tokens[-1] for s in active for h in beams[s].alive])
+    return [[token for token in beam.best if token != EOS] for beam in beams]

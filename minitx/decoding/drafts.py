@@ -1,0 +1,71 @@
+"""What every search needs: unfinished translations, and the odds for their next token."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor, nn
+
+from minitx.nn import masks
+from minitx.nn.cache import Cache
+from minitx.nn.config import PAD, SOS
+from minitx.nn.transformer import Transformer
+
+
+@contextmanager
+def evaluating(model: nn.Module) -> Iterator[None]:
+    """Switch dropout and gradients off, and put each module's mode back afterwards."""
+    modes = {module: module.training for module in model.modules()}
+    model.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for module, mode in modes.items():
+            module.training = mode
+
+
+def token_limits(source: Int[Tensor, "batch source"], max_new_tokens: int | None) -> list[int]:
+    """How many tokens each translation may have. By default, twice its source's and ten more."""
+    if source.dim() != 2:
+        raise ValueError(
+            f"source must have the shape [batch, source], not {list(source.shape)}; "
+            "for one sentence, pass source[None]"
+        )
+    if max_new_tokens is None:
+        # From each sentence's own length, so that its neighbours in the batch change nothing.
+        return (2 * (source != PAD).sum(dim=1) + 10).tolist()
+    if max_new_tokens < 0:
+        raise ValueError(f"max_new_tokens={max_new_tokens} must be 0 or more")
+    return [max_new_tokens] * len(source)
+
+
+class Drafts:
+    """A batch of unfinished translations, each with the source that it belongs to."""
+
+    def __init__(self, model: Transformer, source: Int[Tensor, "batch source"], cache: bool):
+        source = source.to(next(model.parameters()).device)
+        self.model = model
+        self.memory = model.encode(source)
+        self.source_mask = masks.padding_mask(source)
+        self.cache = Cache() if cache else None
+        self.tokens = source.new_full((len(source), 1), SOS)
+
+    def next_log_probs(self) -> Float[Tensor, "batch vocab"]:
+        """The log-probability of each token as the next one of each draft."""
+        logits = self.model.decode(self.tokens, self.memory, self.source_mask, self.cache)
+        log_probs = logits[:, -1].float().log_softmax(dim=-1)
+        log_probs[:, [PAD, SOS]] = -math.inf  # neither can be part of a sentence
+        return log_probs
+
+    def extend(self, rows: list[int], tokens: list[int]) -> None:
+        """Go on with these rows only, in this order, and give each its next token."""
+        if rows != list(range(len(self.tokens))):
+            index = self.tokens.new_tensor(rows)
+            self.tokens, self.memory = self.tokens[index], self.memory[index]
+            self.source_mask = self.source_mask[index]
+            if self.cache is not None:
+                self.cache.select(index)
+        self.tokens = torch.cat([self.tokens, self.tokens.new_tensor(tokens)[:, None]], dim=1)

@@ -1,0 +1,36 @@
+"""From token ids to vectors, and from vectors back to a score for each token."""
+
+import math
+
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor, nn
+
+
+class TokenEmbedding(nn.Module):
+    """A table with one learned row for each token, used at both ends of the model."""
+
+    def __init__(self, vocab_size: int, d_model: int) -> None:
+        super().__init__()
+        # Rows of length about 1 keep the first logits small; `forward` scales them up again.
+        self.weight = nn.Parameter(torch.randn(vocab_size, d_model) / math.sqrt(d_model))
+
+    def forward(self, ids: Int[Tensor, "batch seq"]) -> Float[Tensor, "batch seq d_model"]:
+        vocab_size, d_model = self.weight.shape
+        _check_ids(ids, vocab_size)
+        return nn.functional.embedding(ids, self.weight) * math.sqrt(d_model)
+
+    def logits(self, x: Float[Tensor, "batch seq d_model"]) -> Float[Tensor, "batch seq vocab"]:
+        """Score each token by the dot product of its row with x."""
+        return x @ self.weight.T
+
+
+def _check_ids(ids: Int[Tensor, "batch seq"], vocab_size: int) -> None:
+    if ids.is_meta or torch.compiler.is_compiling():  # there are shapes but no values to check
+        return
+    outside = ids[(ids < 0) | (ids >= vocab_size)]
+    if len(outside):
+        raise ValueError(
+            f"token id {int(outside.max())} is outside the embedding table, which has "
+            f"{vocab_size} rows; set vocab_size to the size of the tokenizer's vocabulary"
+        )

@@ -1,0 +1,139 @@
+"""Follow the shapes through one forward pass of any module."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+
+from minitx.decoding.drafts import evaluating
+
+Shape = tuple[int, ...]
+
+
+@dataclass
+class TraceStep:
+    """A call of a module that has no children, or a tensor operation between such calls."""
+
+    module: str  # the path of the module that was running, such as "encoder.layers.0"
+    operation: str  # a class such as "Linear", or a function such as "transpose"
+    caller: str  # for a function, the Python function that called it
+    inputs: list[Shape]
+    outputs: list[Shape] = field(default_factory=list)  # empty if the step failed
+    dtype: str = ""
+    output_bytes: int = 0
+    parameters: dict[str, Shape] = field(default_factory=dict)  # those that this step reads
+
+
+@dataclass(repr=False)
+class Trace:
+    """The steps of a forward pass. If it raised, `error` says why, and the steps end there."""
+
+    steps: list[TraceStep]
+    error: Exception | None = None
+
+    def __repr__(self) -> str:
+        def show(shapes: list[Shape]) -> str:
+            return ", ".join(str(list(shape)) for shape in shapes)
+
+        rows = [
+            (s.module or "(top)", s.operation, f"{show(s.inputs)} -> {show(s.outputs) or 'failed'}")
+            for s in self.steps
+        ]
+        first, second = (max((len(row[i]) for row in rows), default=0) for i in (0, 1))
+        lines = [f"{a:{first}}  {b:{second}}  {c}" for a, b, c in rows]
+        if self.error is not None:
+            lines.append(f"{type(self.error).__name__}: {self.error}")
+        return "\n".join(lines)
+
+
+def trace_shapes(module: nn.Module, *inputs: Any) -> Trace:
+    """Run ``module(*inputs)`` once, in eval mode. An exception is kept in the trace, not raised."""
+    tracer = _Tracer(module)
+    with evaluating(module), ExitStack() as hooks:
+        for name, part in module.named_modules():
+            enter = partial(tracer.enter, name)
+            hooks.enter_context(part.register_forward_pre_hook(enter, with_kwargs=True))
+            hooks.enter_context(part.register_forward_hook(tracer.leave, always_call=True))
+        try:
+            with tracer:
+                module(*inputs)
+        except Exception as error:
+            return Trace(tracer.steps, error)
+    return Trace(tracer.steps)
+
+
+class _Tracer(TorchFunctionMode):
+    """Sees modules through their hooks, and tensor operations as a torch function mode."""
+
+    def __init__(self, root: nn.Module) -> None:
+        super().__init__()
+        self.root = root
+        self.names = {id(p): name for name, p in root.named_parameters()}
+        self.steps: list[TraceStep] = []
+        # The running modules, each with its step if it is shown as a single one.
+        self.stack: list[tuple[str, TraceStep | None]] = []
+
+    def enter(self, name: str, module: nn.Module, args: Any, kwargs: Any) -> None:
+        step = None
+        # The root is always opened up, or a module with no children would be one opaque step.
+        if module is not self.root and not list(module.children()):
+            step = self._begin(name, type(module).__name__, "", (args, kwargs))
+            step.parameters = self._parameters(list(module.parameters()))
+            self.steps.append(step)
+        self.stack.append((name, step))
+
+    def leave(self, module: nn.Module, args: Any, result: Any) -> None:
+        _, step = self.stack.pop()
+        if step is not None:
+            _finish(step, result)
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if not self.stack or self.stack[-1][1] is not None:
+            return func(*args, **kwargs)
+        name = func.__name__
+        if name == "__get__":  # a property, such as .T
+            name = getattr(func.__self__, "__name__", name)  # type: ignore[attr-defined]
+        step = self._begin(self.stack[-1][0], name.strip("_"), _caller(), (args, kwargs))
+        step.parameters = self._parameters((args, kwargs))
+        self.steps.append(step)
+        result = func(*args, **kwargs)
+        _finish(step, result)
+        if not step.outputs:  # such as reading .shape
+            self.steps.pop()
+        return result
+
+    def _begin(self, module: str, operation: str, caller: str, given: Any) -> TraceStep:
+        return TraceStep(module, operation, caller, [tuple(t.shape) for t in _tensors(given)])
+
+    def _parameters(self, given: Any) -> dict[str, Shape]:
+        return {self.names[id(t)]: tuple(t.shape) for t in _tensors(given) if id(t) in self.names}
+
+
+def _finish(step: TraceStep, result: Any) -> None:
+    tensors = list(_tensors(result))
+    step.outputs = [tuple(t.shape) for t in tensors]
+    step.output_bytes = sum(t.numel() * t.element_size() for t in tensors)
+    step.dtype = str(tensors[0].dtype).removeprefix("torch.") if tensors else ""
+
+
+def _tensors(value: Any) -> Iterator[Tensor]:
+    if isinstance(value, Tensor):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _tensors(item)
+
+
+def _caller() -> str:
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith(("torch.", __name__)):
+        frame = frame.f_back
+    return frame.f_code.co_name if frame else ""

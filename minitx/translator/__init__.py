@@ -1,0 +1,1 @@
+"""`minitx.Translator`, the model folders that it reads, and the runs that write them."""
