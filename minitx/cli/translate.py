@@ -26,7 +26,10 @@ def translate(
 ) -> None:
     """Translate text: one line out for each line in."""
     translator = Translator.load(model)
-    lines = read_lines(None if file == Path("-") else file)
+    file = None if file == Path("-") else file
+    if file is None and sys.stdin.isatty():
+        typer.echo(f"{translator._caveat} Type sentences, then Ctrl-D.".strip(), err=True)
+    lines = read_lines(file)
     translations = translator.translate(lines, beam, progress=len(lines) > 1)
     # As bytes, so that the output is UTF-8 whatever the locale.
     sys.stdout.buffer.write("".join(f"{line}\n" for line in translations).encode())

@@ -45,7 +45,9 @@ def token_limits(source: Int[Tensor, "batch source"], max_new_tokens: int | None
 class Drafts:
     """A batch of unfinished translations, each with the source that it belongs to."""
 
-    def __init__(self, model: Transformer, source: Int[Tensor, "batch source"], cache: bool):
+    def __init__(
+        self, model: Transformer, source: Int[Tensor, "batch source"], cache: bool
+    ) -> None:
         source = source.to(next(model.parameters()).device)
         self.model = model
         self.memory = model.encode(source)

@@ -16,14 +16,14 @@ class Residual(nn.Module):
 
     def __init__(self, config: Config, parts: Parts = Parts()) -> None:
         super().__init__()
-        self.norm_first = config.norm == "pre"
+        self.config = config
         self.norm = parts.norm(config)
         self.dropout = nn.Dropout(config.dropout)
 
     def forward(
         self, x: Float[Tensor, "batch seq d_model"], sublayer: Callable[[Tensor], Tensor]
     ) -> Float[Tensor, "batch seq d_model"]:
-        if self.norm_first:
+        if self.config.norm == "pre":
             return x + self.dropout(sublayer(self.norm(x)))
         return self.norm(x + self.dropout(sublayer(x)))
 
@@ -33,6 +33,7 @@ class EncoderLayer(nn.Module):
 
     def __init__(self, config: Config, parts: Parts = Parts()) -> None:
         super().__init__()
+        self.config = config
         self.self_attention = parts.self_attention(config)
         self.self_residual = Residual(config, parts)
         self.feed_forward = parts.feed_forward(config)
@@ -53,6 +54,7 @@ class DecoderLayer(nn.Module):
 
     def __init__(self, config: Config, parts: Parts = Parts()) -> None:
         super().__init__()
+        self.config = config
         self.self_attention = parts.self_attention(config)
         self.self_residual = Residual(config, parts)
         self.cross_attention = parts.cross_attention(config)

@@ -20,6 +20,7 @@ class Encoder(nn.Module):
 
     def __init__(self, config: Config, parts: Parts = Parts()) -> None:
         super().__init__()
+        self.config = config
         depth = config.n_encoder_layers
         self.layers = nn.ModuleList(EncoderLayer(config, parts) for _ in range(depth))
         self.norm = _last_norm(config, parts)
@@ -40,6 +41,7 @@ class Decoder(nn.Module):
 
     def __init__(self, config: Config, parts: Parts = Parts()) -> None:
         super().__init__()
+        self.config = config
         depth = config.n_decoder_layers
         self.layers = nn.ModuleList(DecoderLayer(config, parts) for _ in range(depth))
         self.norm = _last_norm(config, parts)

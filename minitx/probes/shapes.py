@@ -26,6 +26,7 @@ class TraceStep:
     outputs: list[Shape] = field(default_factory=list)  # empty if the step failed
     dtype: str = ""
     output_bytes: int = 0
+    view: bool = False  # whether the output shares an input's memory
     parameters: dict[str, Shape] = field(default_factory=dict)  # those that this step reads
 
 
@@ -106,6 +107,8 @@ class _Tracer(TorchFunctionMode):
         self.steps.append(step)
         result = func(*args, **kwargs)
         _finish(step, result)
+        given = {id(_owner(tensor)) for tensor in _tensors((args, kwargs))}
+        step.view = all(id(_owner(tensor)) in given for tensor in _tensors(result))
         if not step.outputs:  # such as reading .shape
             self.steps.pop()
         return result
@@ -122,6 +125,10 @@ def _finish(step: TraceStep, result: Any) -> None:
     step.outputs = [tuple(t.shape) for t in tensors]
     step.output_bytes = sum(t.numel() * t.element_size() for t in tensors)
     step.dtype = str(tensors[0].dtype).removeprefix("torch.") if tensors else ""
+
+
+def _owner(tensor: Tensor) -> Tensor:
+    return tensor if tensor._base is None else tensor._base
 
 
 def _tensors(value: Any) -> Iterator[Tensor]:

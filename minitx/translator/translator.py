@@ -21,6 +21,13 @@ MAX_CHARACTERS = 1000
 MAX_BEAM = 64
 _BATCH_TOKENS = 4000  # source tokens times beam size: bounds the memory that a search takes
 _SHIPPED = Path(__file__).parent / "shipped"
+# Shown wherever a reader can type a sentence for a shipped model.
+_CAVEATS = {
+    _SHIPPED / "multi30k": "This model has read only German picture captions. Describe a scene, "
+    'with capitals and a full stop; it hardly knows "ich", or questions.',
+    _SHIPPED / "phrasebook": "This model knows only the phrasebook: short sentences for "
+    "travellers, in lower case and with no full stop.",
+}
 
 
 class Translator:
@@ -28,12 +35,16 @@ class Translator:
 
     def __init__(self, model: Transformer, tokenizer: Tokenizer) -> None:
         self.model, self.tokenizer = model, tokenizer
+        self._caveat = ""
 
     @classmethod
     def load(cls, folder: str | Path | None = None) -> "Translator":
         """Load a model folder onto the best device; by default, the shipped Multi30k model."""
-        model, tokenizer = read_folder(_SHIPPED / "multi30k" if folder is None else Path(folder))
-        return cls(model.to(pick_device()), tokenizer)
+        path = _SHIPPED / "multi30k" if folder is None else Path(folder)
+        model, tokenizer = read_folder(path)
+        translator = cls(model.to(pick_device()), tokenizer)
+        translator._caveat = _CAVEATS.get(path, "")
+        return translator
 
     @classmethod
     def load_phrasebook(cls) -> "Translator":

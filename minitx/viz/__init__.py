@@ -1,0 +1,35 @@
+"""Live widgets, and plots in the same theme."""
+
+from minitx.viz.figures import figure
+from minitx.viz.heatmaps import plot_attention, plot_positions
+from minitx.viz.listing import source
+from minitx.viz.results import recorded
+from minitx.viz.widgets.architecture_map import ArchitectureMap
+from minitx.viz.widgets.attention_calculator import AttentionCalculator
+from minitx.viz.widgets.attention_explorer import AttentionExplorer
+from minitx.viz.widgets.beam_tree import BeamTree
+from minitx.viz.widgets.dimension_flow import DimensionFlow
+from minitx.viz.widgets.loss_curve import live_loss
+from minitx.viz.widgets.mask_builder import MaskBuilder
+from minitx.viz.widgets.position_heatmap import PositionHeatmap
+from minitx.viz.widgets.token_batch import TokenBatch
+from minitx.viz.widgets.training_controls import Schedule, Smoothing
+
+__all__ = [
+    "ArchitectureMap",
+    "AttentionCalculator",
+    "AttentionExplorer",
+    "BeamTree",
+    "DimensionFlow",
+    "MaskBuilder",
+    "PositionHeatmap",
+    "Schedule",
+    "Smoothing",
+    "TokenBatch",
+    "figure",
+    "live_loss",
+    "plot_attention",
+    "plot_positions",
+    "recorded",
+    "source",
+]

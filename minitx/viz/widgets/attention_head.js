@@ -1,0 +1,84 @@
+// One head in detail: as lines between words, and as the arithmetic of one query and one key.
+import { stretched } from "./parts/chart.js";
+import { legend, signedScale } from "./parts/colours.js";
+import { pressable } from "./parts/controls.js";
+import { div, el, fixed, svg, value } from "./parts/dom.js";
+import { dot } from "./parts/maths.js";
+import { pixels } from "./parts/matrix.js";
+
+const FAINTEST = 0.02; // lines below this weight cannot be seen, and would only cost time
+
+export function lines({ weights, tokens, titles, picked: [query, key], pick }) {
+  const count = Math.max(...tokens.map((side) => side.length));
+  const y = (index) => (100 * (index + 0.5)) / count;
+  const paths = weights.flatMap((row, q) =>
+    Array.from(
+      row,
+      (weight, k) =>
+        weight >= FAINTEST &&
+        svg("path", {
+          d: `M0 ${y(q)}L100 ${y(k)}`,
+          class: q === query ? "mtx-strong" : "",
+          "stroke-opacity": weight.toFixed(3),
+          "stroke-width": 1 + 4 * weight,
+        }),
+    ),
+  );
+  const words = (side, name, chosen, choose) =>
+    div(
+      `mtx-words mtx-${name}`,
+      tokens[side].map((token, i) =>
+        pressable(`${name} ${i}`, i === chosen, () => choose(i), token),
+      ),
+    );
+  return div(
+    "mtx-lines",
+    div("mtx-note", titles[0]),
+    div(""),
+    div("mtx-note", titles[1]),
+    words(0, "query", query, (i) => pick(i, key)),
+    div(
+      "mtx-links",
+      stretched({ role: "img", "aria-label": "A stronger line is a larger weight" }, paths),
+    ),
+    words(1, "key", key, (i) => pick(query, i)),
+  );
+}
+
+export function arithmetic({ queries, keys, mask, weights, picked: [q, k] }) {
+  const [query, key] = [queries[q], keys[k]];
+  const products = query.map((number, i) => number * key[i]);
+  const score = dot(query, key);
+  const [vectors, terms] = [signedScale([...query, ...key]), signedScale(products)];
+  const strip = (name, numbers, scale) => [
+    el("span", { class: `mtx-${name}` }, name),
+    pixels([numbers], scale, `The ${numbers.length} numbers of the ${name}`),
+  ];
+  const step = (name, text, how) =>
+    div("mtx-card", div("mtx-note", name), value(name, text), div("mtx-note", how));
+  const allowed = mask[q].filter(Boolean).length;
+  return [
+    div(
+      "mtx-strips",
+      strip("query", query, vectors),
+      strip("key", key, vectors),
+      strip("product", products, terms),
+    ),
+    div("mtx-row", legend("query, key", vectors), legend("product", terms)),
+    div(
+      "mtx-steps",
+      step("1. Score", fixed(score), `sum of ${query.length} products`),
+      step("2. Scale", fixed(score / Math.sqrt(query.length)), `divided by √${query.length}`),
+      step(
+        "3. Mask",
+        mask[q][k] ? "allowed" : "hidden",
+        mask[q][k] ? "the score stays" : "the score is dropped",
+      ),
+      step(
+        "4. Softmax",
+        fixed(weights[q][k], 3),
+        `its share among ${allowed} ${allowed === 1 ? "key" : "keys"}`,
+      ),
+    ),
+  ];
+}

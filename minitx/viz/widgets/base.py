@@ -1,0 +1,102 @@
+"""What makes one widget work both in JupyterLab and on a page with no kernel."""
+
+import base64
+import html
+import json
+import re
+import uuid
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar
+
+import anywidget
+import traitlets
+from jaxtyping import Shaped
+from torch import Tensor
+
+from minitx.errors import InputError
+
+_HERE = Path(__file__).parent
+_IMPORT = re.compile(r'^import \{[^}]*\} from "(\.[^"]+)";\n', re.MULTILINE)
+
+Json = dict[str, Any]
+
+
+class Widget(anywidget.AnyWidget):
+    """Shows `data` with the module, and the optional style sheet, named by `_module`."""
+
+    _module: ClassVar[str]
+    data = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, data: Json) -> None:
+        self._esm, self._css = _script(self._module), _styles(self._module)
+        super().__init__(data=data)
+        self.on_msg(self._reply)
+
+    def _answer(self, request: Json) -> Json:
+        """Compute what a reader asked for in the browser."""
+        raise InputError(f"{type(self).__name__} takes no requests")
+
+    def _reply(self, _: object, request: Json, __: object) -> None:
+        try:
+            self.send({"id": request["id"], "result": self._answer(request)})
+        except Exception as error:  # raised in a callback, it would show nowhere
+            self.send({"id": request["id"], "error": str(error) or type(error).__name__})
+
+    def to_html(self) -> str:
+        """A fragment of HTML that holds the live widget, and needs no kernel and no network."""
+        name = f"mtx-{uuid.uuid4().hex}"
+        state = html.escape(json.dumps(self.data, separators=(",", ":")), quote=False)
+        return (
+            f'<div id="{name}"><span hidden class="tex2jax_ignore mathjax_ignore">{state}</span>'
+            "<noscript>This picture needs JavaScript.</noscript></div>"
+            f'<style>{_styles(self._module)}</style><script type="module">'
+            + _script(self._module, "standalone.js").replace("WIDGET_ID", name)
+            + "</script>"
+        )
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[Json, Json]:
+        bundle, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
+        return bundle | {"text/plain": repr(self), "text/html": self.to_html()}, metadata
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"
+
+
+def pack(tensor: Shaped[Tensor, "..."]) -> Json:
+    """A tensor as 16-bit integers in base64: an eighth of its size as JSON, and ample to draw."""
+    values = tensor.detach().cpu().float()
+    if not values.isfinite().all():
+        raise InputError("the tensor holds NaN or infinity, which cannot be drawn")
+    scale = (values.abs().max().item() or 1.0) / 32767
+    raw = (values / scale).round().numpy().astype("<i2").tobytes()
+    return {"shape": list(values.shape), "scale": scale, "int16": base64.b64encode(raw).decode()}
+
+
+def check_size(what: str, size: float, most: float, least: float = 1) -> None:
+    """Refuse what a widget cannot draw legibly."""
+    if not least <= size <= most:
+        raise InputError(f"{what} must be from {least:,} to {most:,} for this widget, not {size:,}")
+
+
+@cache
+def _script(module: str, *more: str) -> str:
+    """Join a module with all that it imports, since a page opened from a file cannot import."""
+    joined: dict[Path, str] = {}
+
+    def add(path: Path) -> None:
+        if path not in joined:
+            text = path.read_text(encoding="utf-8")
+            for imported in _IMPORT.findall(text):
+                add((path.parent / imported).resolve())
+            joined[path] = _IMPORT.sub("", text).replace("export default ", "const main = ")
+
+    for name in (f"{module}.js", *more):
+        add((_HERE / name).resolve())
+    return "\n".join([*joined.values(), "export default main;\n"])
+
+
+@cache
+def _styles(module: str) -> str:
+    paths = [_HERE / "parts/theme.css", _HERE / "parts/drawing.css", *_HERE.glob(f"{module}.css")]
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths)

@@ -1,0 +1,173 @@
+import { controls, pressable } from "./parts/controls.js";
+import { div, el, grouped, redraw, scrolling, value } from "./parts/dom.js";
+import { product, range, sum } from "./parts/maths.js";
+import { widget } from "./parts/widget.js";
+import { block, bytes, chips, sizeOf } from "./shapes.js";
+
+const LENGTHS = [...range(1, 16), 24, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192];
+const CONTROLS = {
+  batch: [1, 2, 3, 4, 8, 16, 32, 64, 128, 256],
+  source: LENGTHS,
+  target: LENGTHS,
+  d_model: [8, 16, 32, 64, 96, 100, 128, 256, 384, 512, 768, 1024, 2048, 4096],
+  heads: [...range(1, 16), 32, 64],
+  d_ff: [32, 64, 128, 256, 512, 1024, 2048, 3072, 4096, 8192, 16384],
+  vocab: [100, 1000, 4000, 8000, 16000, 32000, 37000, 50000, 128000],
+};
+const FLOAT32 = 4;
+
+const elements = (shape, sizes) => product(shape.map((axis) => sizeOf(axis, sizes)));
+const parameters = (step, sizes) =>
+  sum(Object.values(step.parameters).map((shape) => elements(shape, sizes)));
+const memory = (step, sizes) => (sizes ? FLOAT32 * elements(step.outputs[0], sizes) : step.bytes);
+
+/** Each weight counts once, however many steps read it. */
+function totalParameters(stages, sizes) {
+  const counts = stages.flatMap(({ steps, repeats = 1 }) =>
+    steps.flatMap((step) =>
+      Object.entries(step.parameters).map(([name, shape]) => [
+        name,
+        repeats * elements(shape, sizes),
+      ]),
+    ),
+  );
+  return sum([...new Map(counts).values()]);
+}
+
+function impossible({ d_model, heads }) {
+  if (d_model % heads === 0) return null;
+  const below = Math.floor(d_model / heads) * heads;
+  const nearest = [below, below + heads].filter(Boolean).join(" or ");
+  return `d_model=${d_model} cannot be split into ${heads} heads: each needs the same whole number of columns. Use a multiple of ${heads}, such as ${nearest}.`;
+}
+
+/** The steps up to the first that needs d_head, which then has no output. */
+function untilSplit(steps) {
+  const split = steps.findIndex((step) => step.outputs[0].includes("d_head"));
+  return split < 0 ? steps : [...steps.slice(0, split), { ...steps[split], outputs: [] }];
+}
+
+function picture(step, sizes) {
+  const results = step.outputs.length
+    ? step.outputs.slice(0, 3).map((shape) => block(shape, sizes))
+    : div("mtx-problem", "fails");
+  return div(
+    "mtx-card mtx-stack",
+    div(
+      "",
+      el("b", {}, step.title),
+      sizes && el("span", { class: "mtx-note" }, `  (${step.operation})`),
+    ),
+    div(
+      "mtx-operation",
+      step.inputs.slice(0, 3).map((shape) => block(shape, sizes)),
+      el("span", { class: "mtx-arrow" }, "→"),
+      results,
+    ),
+  );
+}
+
+function stepList(steps, sizes, chosen, choose) {
+  const row = (step, i) => {
+    const count = parameters(step, sizes);
+    const done = step.outputs.length > 0;
+    return pressable(
+      `step ${i}`,
+      i === chosen,
+      () => choose(i),
+      el("span", {}, step.title),
+      el(
+        "span",
+        { class: "mtx-output" },
+        done
+          ? step.outputs.map((shape) => chips(shape, sizes))
+          : el("b", { class: "mtx-failed" }, "fails here"),
+      ),
+      el("span", { class: "mtx-number", "data-parameters": count }, count ? grouped(count) : ""),
+      el(
+        "span",
+        { class: "mtx-number" },
+        done && (step.view ? "a view" : bytes(memory(step, sizes))),
+      ),
+    );
+  };
+  const headings = ["step", "output shape", "parameters", "memory"].map((text, i) =>
+    el("span", { class: i > 1 ? "mtx-number" : null }, text),
+  );
+  return div("mtx-step-list", div("mtx-note", headings), scrolling("Steps", steps.map(row)));
+}
+
+export default widget("Dimension flow", (root, { stages, sizes: start, error }) => {
+  const state = { ...start, stage: start ? 1 : 0, step: null };
+  const { slider } = controls(state, draw);
+  const view = div("mtx-stack");
+  const change = (entries) => {
+    Object.assign(state, entries);
+    draw();
+  };
+
+  function draw() {
+    const sizes = start && { ...state, d_head: state.d_model / state.heads };
+    const problem = sizes ? impossible(sizes) : error;
+    // With no whole d_head, the pass ends in the first attention.
+    const reached = problem && sizes ? 1 : stages.length - 1;
+    const shown = Math.min(state.stage, reached);
+    const steps = problem && sizes ? untilSplit(stages[shown].steps) : stages[shown].steps;
+    const usual = problem
+      ? steps.length - 1
+      : Math.max(
+          steps.findIndex((step) => step.title.startsWith("Split")),
+          0,
+        );
+    const chosen = Math.min(state.step ?? usual, steps.length - 1);
+    const stageButton = ({ name, repeats }, i) => {
+      const button = pressable(
+        `stage ${i}`,
+        i === shown,
+        () => change({ stage: i, step: null }),
+        name,
+        repeats > 1 && ` × ${repeats}`,
+      );
+      button.disabled = i > reached;
+      return button;
+    };
+    redraw(
+      view,
+      problem
+        ? el("div", { class: "mtx-problem", role: "status" }, problem)
+        : div(
+            "",
+            sizes && ["d_head = ", value("d_head", sizes.d_head), ". The model has "],
+            value("parameters", grouped(totalParameters(stages, sizes))),
+            " parameters in all.",
+          ),
+      sizes &&
+        el(
+          "div",
+          { class: "mtx-choice", role: "group", "aria-label": "Stage" },
+          stages.map(stageButton),
+        ),
+      steps.length > 0 && [
+        picture(steps[chosen], sizes),
+        stepList(steps, sizes, chosen, (step) => change({ step })),
+      ],
+      div(
+        "mtx-note",
+        `Memory is the size of a step's output${sizes ? " in float32, for one layer" : ""}. A view shares the memory of its input.`,
+      ),
+    );
+  }
+
+  const coloured = ([axis, values]) => {
+    const control = slider(axis, axis, values, grouped);
+    control.classList.add(`mtx-axis-${axis}`);
+    return control;
+  };
+  if (start) root.append(div("mtx-row mtx-sizes", Object.entries(CONTROLS).map(coloured)));
+  root.append(view);
+  draw();
+  const [list, row] = [".mtx-scroll", ".mtx-scroll [aria-pressed=true]"].map((selector) =>
+    view.querySelector(selector),
+  );
+  if (error && row) list.scrollTop = row.offsetTop;
+});

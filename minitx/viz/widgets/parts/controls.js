@@ -1,0 +1,112 @@
+// Labelled controls. Each one keeps one entry of a shared state, and calls `changed` afterwards.
+import { div, el } from "./dom.js";
+
+export function controls(state, changed) {
+  const set = (key, value) => {
+    state[key] = value;
+    changed();
+  };
+
+  /** Steps through `values`. Its `show` follows a change made elsewhere. */
+  function slider(label, key, values, format = String) {
+    const readout = el("b", { "aria-hidden": true });
+    const input = el("input", { type: "range", min: 0, "aria-label": label });
+    input.addEventListener("input", () => {
+      state[key] = values[input.valueAsNumber];
+      node.show();
+      changed();
+    });
+    const node = el("label", { class: "mtx-field" }, el("span", {}, label, " ", readout), input);
+    node.show = (allowed = values) => {
+      values = [...new Set([...allowed, state[key]])].sort((a, b) => a - b);
+      input.max = values.length - 1;
+      input.value = values.indexOf(state[key]);
+      readout.textContent = format(state[key]);
+      input.setAttribute("aria-valuetext", readout.textContent);
+    };
+    node.show();
+    return node;
+  }
+
+  /** One of a few. `options` maps each value to its label. */
+  function choice(label, key, options) {
+    const buttons = Object.entries(options).map(([option, text]) => {
+      const button = pressable(
+        `${key} ${option}`,
+        state[key] === option,
+        () => {
+          for (const other of buttons) other.setAttribute("aria-pressed", other === button);
+          set(key, option);
+        },
+        text,
+      );
+      return button;
+    });
+    return el("div", { class: "mtx-choice", role: "group", "aria-label": label }, buttons);
+  }
+
+  /** One of many, kept as an index. */
+  function menu(label, key, options) {
+    const onchange = (event) => set(key, event.target.selectedIndex);
+    const items = options.map((text) => el("option", {}, text));
+    const select = el("select", { onchange, "data-key": key, "aria-label": label }, items);
+    select.selectedIndex = state[key];
+    return el("label", { class: "mtx-field" }, el("span", {}, label), select);
+  }
+
+  const toggle = (label, key) => checkbox(label, state[key], (on) => set(key, on), label);
+  return { slider, choice, menu, toggle };
+}
+
+export function pressable(key, pressed, onclick, ...children) {
+  const attributes = { type: "button", "aria-pressed": pressed, "data-key": key, onclick };
+  return el("button", attributes, ...children);
+}
+
+export function checkbox(label, checked, changed, ...children) {
+  const onchange = (event) => changed(event.target.checked);
+  const input = el("input", { type: "checkbox", "aria-label": label, "data-key": label, onchange });
+  input.checked = checked;
+  return el("label", { class: "mtx-check" }, input, ...children);
+}
+
+/** Text boxes whose contents go to the kernel. On the site there is none, and a note says so. */
+export function askKernel(kernel, labels, action, answered) {
+  if (!kernel)
+    return div("mtx-note", "These examples are recorded. In JupyterLab you can type your own.");
+  const inputs = labels.map((label) => el("input", { type: "text", "aria-label": label }));
+  const status = el("div", { class: "mtx-note", role: "status" });
+  async function onsubmit(event) {
+    event.preventDefault();
+    status.textContent = "Waiting for the kernel…";
+    const { result, error } = await kernel({ texts: inputs.map((input) => input.value) });
+    status.textContent = error ?? "";
+    status.classList.toggle("mtx-problem", Boolean(error));
+    if (!error) answered(result);
+  }
+  const fields = labels.map((label, i) =>
+    el("label", { class: "mtx-field" }, el("span", {}, label), inputs[i]),
+  );
+  return el(
+    "form",
+    { onsubmit },
+    div("mtx-row", fields, el("button", { type: "submit" }, action)),
+    status,
+  );
+}
+
+/** Choose among `data.examples`, or add one. Keeps the index in `state.example`. */
+export function sentencePicker(data, state, kernel, changed) {
+  const holder = div("mtx-row");
+  const list = () => {
+    const texts = data.examples.map((example) => example.text);
+    holder.replaceChildren(controls(state, changed).menu("Sentence", "example", texts));
+  };
+  list();
+  const typed = askKernel(kernel, ["Your own sentence"], "Translate", (example) => {
+    state.example = data.examples.push(example) - 1;
+    list();
+    changed();
+  });
+  return [holder, typed, kernel && data.note && div("mtx-note", data.note)];
+}

@@ -1,0 +1,35 @@
+"""From sentences to the three padded tensors of a batch."""
+
+from collections.abc import Sequence
+
+from minitx.data.tokenizer import Tokenizer
+from minitx.nn.config import EOS, PAD, SOS
+from minitx.viz.widgets.base import Json, Widget, check_size
+from minitx.viz.widgets.sentences import MAX_SENTENCES, MAX_TOKENS
+
+
+class TokenBatch(Widget):
+    """Up to 8 pairs of up to 80 tokens a side, which can be put into a batch or taken out."""
+
+    _module = "token_batch"
+
+    def __init__(self, tokenizer: Tokenizer, pairs: Sequence[tuple[str, str]]) -> None:
+        check_size("the number of pairs", len(pairs), MAX_SENTENCES)
+        self._tokenizer = tokenizer
+        special = dict(zip(("pad", "sos", "eos"), self._tokens([PAD, SOS, EOS]), strict=True))
+        super().__init__({"pairs": [self._answer({"texts": pair}) for pair in pairs]} | special)
+
+    def _answer(self, request: Json) -> Json:
+        sides = []
+        for text in request["texts"]:
+            check_size("a sentence's length in characters", len(text), 1000)
+            ids = self._tokenizer.encode(text)
+            check_size("a sentence's length in tokens", len(ids), MAX_TOKENS)
+            sides.append(self._tokens(ids))
+        source, target = sides
+        return {"text": " → ".join(request["texts"]), "source": source, "target": target}
+
+    def _tokens(self, ids: list[int]) -> list[Json]:
+        return [
+            {"id": i, "piece": p} for i, p in zip(ids, self._tokenizer.pieces(ids), strict=True)
+        ]
