@@ -1,0 +1,33 @@
+"""Every exercise: its cases, and imitations of the ways in which it goes wrong."""
+
+import difflib
+
+from minitx.errors import InputError
+from minitx.exercises.catalogue import (
+    attention,
+    batches,
+    decoding,
+    heads,
+    inputs,
+    investigation,
+    layers,
+    masks,
+    model,
+    sublayers,
+    training,
+)
+from minitx.exercises.exercise import Exercise
+
+_TOPICS = (batches, inputs, attention, masks, heads, sublayers, layers, model, training, decoding)
+EXERCISES = {e.name: e for topic in (*_TOPICS, investigation) for e in topic.EXERCISES}
+
+
+def find(name: str) -> Exercise:
+    """The exercise of this name."""
+    if not isinstance(name, str):
+        raise TypeError('give the name first, as in check("causal_mask", causal_mask)')
+    if name not in EXERCISES:
+        near = difflib.get_close_matches(name, EXERCISES, n=1)
+        advice = f"did you mean {near[0]!r}?" if near else f"there are {', '.join(EXERCISES)}"
+        raise InputError(f"there is no exercise {name!r}; {advice}")
+    return EXERCISES[name]

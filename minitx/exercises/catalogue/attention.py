@@ -1,0 +1,143 @@
+"""Chapter 03."""
+
+import math
+
+import torch
+from jaxtyping import Float
+from torch import Tensor
+
+from minitx.exercises.exercise import Case, Exercise, Wrong
+from minitx.nn.attention import scaled_dot_product_attention
+from minitx.nn.masks import causal_mask
+
+
+def softmax(scores: Float[Tensor, "... key"]) -> Float[Tensor, "... key"]:
+    """torch's, along the last axis."""
+    return scores.softmax(dim=-1)
+
+
+def _softmax(wrong: Wrong, scores: Tensor) -> Tensor:
+    axis = 0 if "first_axis" in wrong else 1 if "second_axis" in wrong else -1
+    top = scores.max() if "one_top" in wrong else scores.amax(axis, keepdim=True)
+    odds = scores if "no_exp" in wrong else (scores if "overflow" in wrong else scores - top).exp()
+    if "whole" in wrong:
+        return scores.flatten().softmax(0).view_as(scores)
+    return odds / odds.sum(axis, keepdim="keepdim" not in wrong)
+
+
+def _attend(
+    wrong: Wrong, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    d_head = query.shape[-1]
+    divisors = {
+        "unscaled": 1,
+        "no_root": d_head,
+        "multiplied": d_head**-0.5,
+        "d_model": math.sqrt(d_head * math.prod(query.shape[1:-2])),
+        "length": math.sqrt(key.shape[-2]),
+        "queries": math.sqrt(query.shape[-2]),
+        "d_value": math.sqrt(value.shape[-1]),
+    }
+    divisor = next((divisors[name] for name in divisors if name in wrong), math.sqrt(d_head))
+    scores = raw = query @ key.mT / (1 if "late_scale" in wrong else divisor)
+    if mask is not None and not wrong & {"no_mask", "late_mask"}:
+        hidden = mask if "inverted" in wrong else ~mask
+        fill = 0.0 if "zero" in wrong else -math.inf
+        scores = scores + mask if "added" in wrong else scores.masked_fill(hidden, fill)
+    weights = scores if "no_softmax" in wrong else scores.softmax(-2 if "axis" in wrong else -1)
+    weights = weights / divisor if "late_scale" in wrong else weights
+    weights = weights * mask if mask is not None and "late_mask" in wrong else weights
+    output = weights @ (key if "keys" in wrong else value)
+    if "order" in wrong:
+        return weights, output
+    return output, raw if "scores" in wrong else weights
+
+
+def _attention_cases() -> list[Case]:
+    def case(label: str, *tensors: Tensor | None, note: str = "") -> Case:
+        return Case(label, dict(zip(("query", "key", "value", "mask"), tensors, strict=True)), note)
+
+    def random(*leading: int, d_value: int = 6) -> list[Tensor]:
+        return [torch.randn(*leading, *shape) for shape in [(4, 6), (5, 6), (5, d_value)]]
+
+    pair = torch.ones(1, 4), torch.tensor([[1.0] * 4, [0.0] * 4]), torch.eye(2, 4)
+    level = torch.ones(2, 4), torch.ones(3, 4), torch.tensor([[1.0], [2.0], [3.0]]).repeat(1, 4)
+    some = torch.tensor([[True, False, False], [True, True, False]])
+    padding = (torch.arange(5) < torch.tensor([[5], [3]]))[:, None, None]
+    empty = torch.tensor([[False] * 3, [True] * 3])
+    return [
+        case("one query and two keys, with raw scores 4 and 0", *pair, None),
+        case("equal scores, so that only the mask matters", *level, some),
+        case("the first case again, for two heads", *(t.repeat(1, 2, 1, 1) for t in pair), None),
+        case("a batch, with values of another width", *random(2, d_value=7), None),
+        case("a batch of heads with padding", *random(2, 3), padding),
+        case("a batch of heads with a causal mask", *random(2, 3), causal_mask(4, 5)),
+        case(
+            "a query with no allowed key",
+            *level,
+            empty,
+            note="a query with no allowed key should get zeros and finite gradients. "
+            "Chapter 04 shows when that happens.",
+        ),
+        case(
+            "float16",
+            *(tensor.half() for tensor in level),
+            some,
+            note="it fails in float16, where no number is below -65504. Chapter 04 has the remedy.",
+        ),
+    ]
+
+
+EXERCISES = [
+    Exercise(
+        reference=softmax,
+        chapter=3,
+        cases=lambda: [
+            Case("one row", {"scores": torch.tensor([2.0, 1.0, -1.0])}),
+            Case("two rows", {"scores": torch.tensor([[0.0, 0.0], [1.0, 3.0]])}),
+            Case("a batch", {"scores": torch.randn(2, 3, 5)}),
+            Case("large scores", {"scores": torch.tensor([100.0, 101.0])}),
+            Case("rows far apart", {"scores": torch.tensor([[200.0, 201.0], [-1.0, 0.0]])}),
+        ],
+        imitate=_softmax,
+        mistakes={
+            "no_exp": "the scores are divided by their sum as they are, so a weight can be negative.",
+            "first_axis": "the weights add up to 1 along the first axis, not the last.",
+            "second_axis": "the weights add up to 1 along axis 1, which is not always the last.",
+            "whole": "the whole tensor adds up to 1, but each row should.",
+            "keepdim": "the sums have lost their axis, so they divide columns and not rows.",
+            "overflow": "exp overflows above 88. What can be done to a row that changes no weight?",
+            "one_top": "one maximum serves all rows, so a row far below it becomes 0 / 0.",
+        },
+        gradients=True,
+        runs=None,
+    ),
+    Exercise(
+        reference=scaled_dot_product_attention,
+        chapter=3,
+        cases=_attention_cases,
+        outputs=("output", "matrix of weights"),
+        imitate=_attend,
+        mistakes={
+            "unscaled": "the scores are not scaled.",
+            "no_root": "the scores are scaled by the width itself, which flattens them too much.",
+            "multiplied": "the scale makes the scores larger, where it should make them smaller.",
+            "d_model": "the scale comes from the width of all heads together, not of one head.",
+            "length": "the scale comes from the number of keys, not from their width.",
+            "queries": "the scale comes from the number of queries, not from their width.",
+            "d_value": "the scale comes from the width of the values, which the scores never see.",
+            "late_scale": "the scale is applied after the softmax, so the weights do not sum to 1.",
+            "axis": "the softmax runs over the wrong axis: each column sums to 1, not each row.",
+            "no_softmax": "the scores are used as weights, with no softmax.",
+            "no_mask": "the mask is ignored.",
+            "inverted": 'the mask is the wrong way round. Here True means "may attend".',
+            "zero": "masked scores are set to 0, and a score of 0 still earns weight.",
+            "added": "the mask is added to the scores, which only favours allowed keys a little.",
+            "late_mask": "the mask is applied after the softmax, so the weights do not sum to 1.",
+            "keys": "the weights mix the keys, not the values.",
+            "order": "the two results are in the wrong order.",
+            "scores": "the second result is the scores from before the softmax.",
+        },
+        gradients=True,
+    ),
+]

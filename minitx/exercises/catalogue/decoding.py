@@ -1,0 +1,223 @@
+"""Chapter 11."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from minitx.data.batching import pad
+from minitx.decoding.beam import beam_search, penalised
+from minitx.decoding.drafts import evaluating, token_limits
+from minitx.decoding.greedy import greedy_decode
+from minitx.exercises.catalogue.scripted import ScriptedModel
+from minitx.exercises.exercise import Case, Exercise, Wrong
+from minitx.nn.cache import Cache
+from minitx.nn.config import EOS, PAD, SOS
+from minitx.nn.transformer import Transformer
+
+
+def _tidy(wrong: Wrong, tokens: list[int]) -> list[int]:
+    if EOS in tokens and "runs_on" not in wrong:
+        tokens = tokens[: tokens.index(EOS) + ("eos" in wrong)]
+    return [SOS] * ("sos" in wrong) + tokens
+
+
+def _greedy(wrong: Wrong, model: Transformer, source: Tensor, limit: int) -> list[list[int]]:
+    source = source[:1] if "first_row" in wrong else source
+    drafts = torch.full((len(source), 1), SOS)
+    for _ in range(limit + ("long" in wrong) - ("short" in wrong)):
+        logits = model(source, drafts)[:, 0 if "first_position" in wrong else -1]
+        drafts = torch.cat([drafts, logits.argmax(dim=-1, keepdim=True)], dim=1)
+        ended = (drafts == EOS).any(dim=1)
+        if ended.any() if "any" in wrong else ended.all():
+            break
+    return [_tidy(wrong, row[1:]) for row in drafts.tolist()]
+
+
+def _beam(wrong: Wrong, model: Transformer, source: Tensor, *settings: Any) -> list[list[int]]:
+    size, alpha, limit = settings
+    size = 1 if "narrow" in wrong else 9 if "wide" in wrong else size
+    alpha = 0 if "no_penalty" in wrong else -alpha if "sign" in wrong else alpha
+    limit += ("long" in wrong) - ("short" in wrong)
+    results = []
+    for sentence in source[:1] if "first_row" in wrong else source:
+        alive: list[tuple[float, list[int]]] = [(0.0, [])]
+        finished: list[tuple[float, list[int]]] = []
+        while alive and not (finished and "first_finished" in wrong):
+            grown = []
+            for total, tokens in alive:
+                logits = model(sentence[None], torch.tensor([[SOS, *tokens]]))[0, -1]
+                steps = logits if "logits" in wrong else logits.log_softmax(dim=-1)
+                total = 0 if "forgetful" in wrong else total
+                grown += [(total + step, [*tokens, i]) for i, step in enumerate(steps.tolist())]
+            grown = sorted(grown, reverse=True)[:size]
+            alive = [h for h in grown if h[1][-1] != EOS and len(h[1]) < limit]
+            finished += [h for h in grown if h not in alive]
+        best = max(finished, key=lambda h: penalised(h[0], len(h[1]), alpha))
+        results.append(_tidy(wrong, best[1]))
+    return results
+
+
+def _search_case(label: str, firsts: list[int], **settings: float) -> Case:
+    source = pad([first] * (row + 1) + [EOS] for row, first in enumerate(firsts))
+    return Case(label, {"model": ScriptedModel().eval(), "source": source} | settings)
+
+
+def _beam_cases() -> list[Case]:
+    return [
+        _search_case(label, firsts, beam_size=size, length_penalty=alpha, max_new_tokens=limit)
+        for label, firsts, size, alpha, limit in [
+            ("the model is sure of 5, 4, 5, EOS", [6], 2, 0.0, 6),
+            ("4, EOS has probability 0.24 and 5, 5, EOS has 0.34", [4], 2, 0.0, 6),
+            ("the same, but a beam of one is greedy and misses the better one", [4], 1, 0.0, 6),
+            ("4, EOS has probability 0.53 and 5, 5, 5, EOS has 0.47", [5], 2, 0.0, 6),
+            ("the same, with a penalty that favours the longer one", [5], 2, 1.0, 6),
+            ("the model never chooses EOS", [7], 2, 0.6, 3),
+            ("four sentences that end at different steps", [4, 8, 6, 5], 3, 1.0, 6),
+        ]
+    ]
+
+
+def _as_package_search(solution: Any) -> Any:
+    """The learner's search is given a plain limit, the right device, and a model in eval mode."""
+
+    def search(model: Transformer, source: Tensor, *rest: Any) -> list[list[int]]:
+        *settings, max_new_tokens, _ = rest
+        limits = token_limits(source, max_new_tokens)
+        source = source.to(next(model.parameters()).device)
+        with evaluating(model):
+            results = solution(model, source, *settings, max(limits))
+        return [[t for t in ids[:n] if t != PAD] for ids, n in zip(results, limits, strict=True)]
+
+    return search
+
+
+def _run_cache(kind: Any, first: Tensor, second: Tensor, rows: Tensor) -> tuple[Any, ...]:
+    """Two steps of two self-attentions and a cross-attention, then a reordering and a third."""
+    cache, computed = kind(), []
+
+    def compute() -> tuple[Tensor, Tensor]:
+        computed.append(True)
+        return first, -first
+
+    for step in (first, second):
+        cache.append("another layer", step + 100, step + 100)
+        appended = cache.append("a layer", step, -step)
+        kept = cache.once("cross", compute)
+    calls = len(computed)
+    cache.select(rows)
+    later = cache.append("a layer", second[rows], -second[rows]), cache.once("cross", compute)
+    return appended, kept, calls, *later
+
+
+def _cache(wrong: Wrong, *arguments: Tensor) -> tuple[Any, ...]:
+    class Imitation(Cache):
+        def append(self, owner: Any, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+            owner = "all" if "owner" in wrong else owner
+            old = () if "newest" in wrong else self._kept.get(owner, ())
+            pairs = [(o, n) for o, n in zip(old, (key, value), strict=False)]
+            order, axis = -1 if "front" in wrong else 1, -1 if "width" in wrong else 2
+            axis = 1 if "heads" in wrong else axis
+            joined: Any = tuple(torch.cat(pair[::order], axis) for pair in pairs) or (key, value)
+            self._kept[owner] = joined if not (old and "unsaved" in wrong) else self._kept[owner]
+            return joined
+
+        def once(self, owner: Any, compute: Any) -> tuple[Tensor, Tensor]:
+            if "recomputed" in wrong:
+                compute()
+            return super().once(owner, compute)
+
+        def select(self, rows: Tensor) -> None:
+            if "unordered" not in wrong:
+                super().select(rows)
+
+    return _run_cache(Imitation, *arguments)
+
+
+_RESULTS = {
+    "sos": "the result still starts with SOS.",
+    "eos": "the result still ends with EOS.",
+    "long": "it is off by one: a token more than max_new_tokens is written.",
+    "short": "it is off by one: it stops a token before max_new_tokens.",
+    "first_row": "only the first sentence of the batch is translated.",
+}
+EXERCISES = [
+    Exercise(
+        reference=greedy_decode,
+        chapter=11,
+        cases=lambda: [
+            _search_case("the model is sure of 5, 4, 5, EOS", [6], max_new_tokens=6),
+            _search_case("the model never chooses EOS", [7], max_new_tokens=3),
+            _search_case(
+                "three sentences that end at different steps", [4, 6, 8], max_new_tokens=6
+            ),
+        ],
+        imitate=_greedy,
+        mistakes=_RESULTS
+        | {
+            "first_position": "the next token is read from the wrong position of the logits.",
+            "any": "the whole batch stops as soon as one sentence ends.",
+            "runs_on": "a sentence is not cut off at its EOS.",
+        },
+        runs="only with beam_size=1",
+        adapt=_as_package_search,
+    ),
+    Exercise(
+        reference=Cache,
+        chapter=11,
+        cases=lambda: [
+            Case(label, {"first keys": keys[0], "second keys": keys[1], "rows": torch.tensor(rows)})
+            for label, keys, rows in [
+                (
+                    "two steps, select(rows), and the second step again; values are minus the keys",
+                    torch.tensor([[1.0, 2.0], [3.0, 4.0]]).view(2, 2, 1, 1, 1),
+                    [1, 0],
+                ),
+                (
+                    "the same with three heads, and a row repeated",
+                    torch.randn(2, 4, 3, 1, 5),
+                    [2, 2, 0],
+                ),
+            ]
+        ],
+        outputs=(
+            "second result of append",
+            "second result of once",
+            "number of calls of compute",
+            "result of append after select",
+            "result of once after select",
+        ),
+        drive=_run_cache,
+        imitate=_cache,
+        mistakes={
+            "newest": "only the newest keys and values are returned.",
+            "front": "new positions are put in front of the old ones.",
+            "width": "they are joined along the wrong axis: the width.",
+            "heads": "they are joined along the wrong axis: the heads.",
+            "owner": "owner is ignored, so the layers' keys are mixed.",
+            "unsaved": "the joined keys and values are returned, but not kept for the next step.",
+            "recomputed": "compute is called every time, so nothing is saved.",
+            "unordered": "the cache is not reordered, so a beam reads another beam's past.",
+        },
+        runs="in the package's searches, and only while none of your attention modules or "
+        "layers is in use, since those take no cache",
+    ),
+    Exercise(
+        reference=beam_search,
+        chapter=11,
+        cases=_beam_cases,
+        imitate=_beam,
+        mistakes=_RESULTS
+        | {
+            "first_finished": "it stops at the first finished hypothesis, though a longer may win.",
+            "narrow": "only one hypothesis is kept, so this is greedy decoding.",
+            "wide": "more than beam_size hypotheses are kept.",
+            "no_penalty": "length_penalty is ignored, or favours short output: check its sign.",
+            "sign": "the length penalty has the wrong sign: it favours short output.",
+            "logits": "raw logits are added up, and those of different steps are not comparable.",
+            "forgetful": "hypotheses are ranked by their last token alone.",
+        },
+        runs="only with a beam_size above 1",
+        adapt=_as_package_search,
+    ),
+]

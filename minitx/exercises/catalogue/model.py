@@ -1,0 +1,127 @@
+"""Chapter 09."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from minitx.exercises.catalogue.samples import config, padded_ids, worn
+from minitx.exercises.exercise import Case, Exercise, Wrong
+from minitx.nn.config import PAD, Config
+from minitx.nn.masks import causal_mask, padding_mask
+from minitx.nn.transformer import Transformer
+
+
+def _run(model: Any, source: Tensor, target: Tensor) -> tuple[Any, ...]:
+    torch.default_generator.manual_seed(0)
+    memory = model.encode(source)
+    logits = None if memory is None else model.decode(target, memory, padding_mask(source))
+    torch.default_generator.manual_seed(0)
+    return memory, _real(logits, target), _real(model(source, target), target)
+
+
+def _real(logits: Any, target: Tensor) -> Any:
+    """What a padded position predicts is never used, so masking the target's padding is optional."""
+    fits = isinstance(logits, Tensor) and logits.shape[:-1] == target.shape
+    return logits.masked_fill((target == PAD)[..., None], 0) if fits else logits
+
+
+def _imitate(wrong: Wrong, model: Transformer, source: Tensor, target: Tensor) -> tuple[Any, ...]:
+    def embed(ids: Tensor, side: str) -> Tensor:
+        x = model.embedding(ids)
+        x = x if wrong & {"no_positions", f"no_{side}_positions"} else model.positions(x)
+        return x if "no_dropout" in wrong else model.dropout(x)
+
+    padding = padding_mask(source)
+    mask = padding & causal_mask(source.shape[1]) if "causal_encoder" in wrong else padding
+    memory = model.encoder(embed(source, "source"), None if "encoder_padding" in wrong else mask)
+    causal = padding_mask(target) if "no_causal" in wrong else causal_mask(target.shape[1])
+    x = model.decoder(
+        embed(target, "target"), memory, causal, None if "cross_padding" in wrong else padding
+    )
+    logits = x if "no_logits" in wrong else model.embedding.logits(x)
+    logits = logits.softmax(-1) if "softmax" in wrong else logits
+    logits = _real(logits.log_softmax(-1) if "log_softmax" in wrong else logits, target)
+    return memory, logits, logits
+
+
+def count_parameters(config: Config) -> int:
+    """Counted on the model itself."""
+    with torch.device("meta"):
+        return sum(parameter.numel() for parameter in Transformer(config).parameters())
+
+
+def _count(wrong: Wrong, config: Config) -> int:
+    d, d_ff, bias = config.d_model, config.d_ff, "no_bias" not in wrong
+    norm = 0 if "no_norms" in wrong else d if "half_norms" in wrong else 2 * d
+    attention = (3 if "three" in wrong else 4) * (d * d + bias * d)
+    attention *= config.n_heads if "heads" in wrong else 1
+    feed = 2 * d * d_ff + bias * (d_ff + d) + norm
+    last = (config.norm == "pre" or "always_last" in wrong) and "no_last" not in wrong
+    return (
+        config.vocab_size * d * (3 if "untied" in wrong else 2 if "two_tables" in wrong else 1)
+        + config.n_encoder_layers * (attention + norm + feed)
+        + config.n_decoder_layers * ((1 if "no_cross" in wrong else 2) * (attention + norm) + feed)
+        + 2 * norm * last
+    )
+
+
+EXERCISES = [
+    Exercise(
+        reference=count_parameters,
+        chapter=9,
+        cases=lambda: [
+            Case("one layer on each side", {"config": Config(7, 4, 2, 1, 1, 9, norm="post")}),
+            Case("the same with Pre-LN", {"config": Config(7, 4, 2, 1, 1, 9)}),
+            Case("stacks of different depths", {"config": Config(101, 12, 3, 2, 5, 20)}),
+        ],
+        imitate=_count,
+        mistakes={
+            "no_bias": "the biases of the linear layers are not counted.",
+            "no_norms": "the norms are not counted.",
+            "half_norms": "a norm is counted with its scale, but without its shift.",
+            "three": "attention is counted with three projections, and it has one more.",
+            "heads": "attention is counted once for each head, but the heads share out the width.",
+            "no_cross": "a decoder layer is counted with one attention.",
+            "two_tables": "the embedding table is counted twice, but it is shared.",
+            "untied": "the embedding table is counted three times, but it is shared.",
+            "no_last": "the norms at the end of Pre-LN stacks are not counted.",
+            "always_last": "norms are counted at the end of the stacks, and Post-LN has none there.",
+        },
+        runs=None,
+    ),
+    Exercise(
+        reference=Transformer,
+        chapter=9,
+        cases=lambda: [
+            Case(label, {"module": worn(Transformer(config(layers=1)), training)} | ids)
+            for label, training, ids in [
+                (
+                    "one pair",
+                    False,
+                    {"source": torch.tensor([[5, 6, 2]]), "target": torch.tensor([[1, 7]])},
+                ),
+                ("a padded batch", False, {"source": padded_ids(6), "target": padded_ids(5)}),
+                ("in training", True, {"source": padded_ids(6), "target": torch.full((3, 5), 4)}),
+            ]
+        ],
+        outputs=("result of encode", "result of decode", "result of forward"),
+        drive=_run,
+        imitate=_imitate,
+        mistakes={
+            "no_positions": "no positions are added.",
+            "no_source_positions": "the source gets no positions.",
+            "no_target_positions": "the target gets no positions.",
+            "no_causal": "the decoder has no causal mask, so it sees the future.",
+            "causal_encoder": "the encoder has a causal mask, but it may read the whole source.",
+            "encoder_padding": "the encoder reads the source's padding.",
+            "cross_padding": "the decoder is not given source_mask, so it reads the source's padding.",
+            "no_logits": "the decoder's vectors are returned, and not yet a score for each token.",
+            "softmax": "these are probabilities. The loss applies the softmax itself.",
+            "log_softmax": "these are log-probabilities, where plain logits are wanted.",
+            "no_dropout": "self.dropout is not applied to the embeddings with their positions.",
+        },
+        gradients=True,
+        methods=("encode", "decode", "forward"),
+    ),
+]

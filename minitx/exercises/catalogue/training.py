@@ -1,0 +1,173 @@
+"""Chapter 10."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from minitx.exercises.catalogue.samples import padded_ids
+from minitx.exercises.exercise import Case, Exercise, Wrong
+from minitx.training.clipping import clip_gradients
+from minitx.training.loss import sequence_loss
+from minitx.training.schedules import noam_rate
+
+
+def _loss(wrong: Wrong, logits: Tensor, targets: Tensor, smoothing: float, pad_id: int) -> Tensor:
+    vocab, real = logits.shape[-1], targets != (0 if "pad_id" in wrong else pad_id)
+    real = torch.ones_like(real) if "padding" in wrong else real
+    logits = logits.softmax(-1) if "softmax" in wrong else logits
+    log_probs = logits if "raw" in wrong else logits.log_softmax(1 if "axis" in wrong else -1)
+    log_probs = log_probs.exp() if "no_log" in wrong else log_probs
+    right = torch.nn.functional.one_hot(targets, vocab)
+    spread = (
+        (1 - right) / (vocab - 1) if "others" in wrong else 1 if "undivided" in wrong else 1 / vocab
+    )
+    smoothing = 0 if "no_smoothing" in wrong else smoothing
+    wanted = (1 if "unreduced" in wrong else 1 - smoothing) * right + smoothing * spread
+    losses = (wanted * log_probs).sum(-1) * real * (1 if "sign" in wrong else -1)
+    if "sentences" in wrong:
+        return (losses.sum(-1) / real.sum(-1)).mean()
+    count = 1 if "sum" in wrong else real.numel() if "count" in wrong else int(real.sum())
+    return losses.sum() / (count if "empty" in wrong else max(count, 1))
+
+
+def _loss_cases() -> list[Case]:
+    def case(label: str, logits: Tensor, ids: Any, smoothing: float = 0.0, pad_id: int = 0) -> Case:
+        given = {"logits": logits, "targets": torch.as_tensor(ids)}
+        return Case(label, given | {"smoothing": smoothing, "pad_id": pad_id})
+
+    two = torch.tensor([[[0.0, 2.0, 1.0], [1.0, 0.0, 3.0]]])
+    return [
+        case("two tokens", two, [[1, 2]]),
+        case("a token and padding", two, [[1, 0]]),
+        case("smoothing", two[:, :1], [[1]], smoothing=0.3),
+        case("padding with another id", two, [[0, 2]], pad_id=2),
+        case("sentences of different lengths", torch.randn(3, 5, 11), padded_ids(5), smoothing=0.1),
+        case("large logits", 100 * two, [[2, 1]]),
+        case("nothing but padding", two, [[0, 0]]),
+    ]
+
+
+def _rate(wrong: Wrong, step: int, d_model: int, warmup_steps: int) -> float:
+    step = step + 1 if "shifted" in wrong else max(step, 1)
+    power = 0.5 if "root" in wrong else 1 if "linear" in wrong else 1.5
+    rise, fall = step * warmup_steps**-power, step ** (-1 if "fast" in wrong else -0.5)
+    rate = fall if "no_rise" in wrong else rise if "no_fall" in wrong else min(rise, fall)
+    rate = max(rise, fall) if "max" in wrong else rate
+    return rate * d_model ** (0 if "no_width" in wrong else 0.5 if "width_sign" in wrong else -0.5)
+
+
+def _run_clip(subject: Any, gradients: list[Tensor | None], max_norm: float) -> tuple[Any, ...]:
+    parameters = [torch.nn.Parameter(torch.ones(1 if g is None else g.shape)) for g in gradients]
+    for parameter, gradient in zip(parameters, gradients, strict=True):
+        parameter.grad = None if gradient is None else gradient.clone()
+    norm = subject(parameters, max_norm)
+    after = torch.cat([p.grad.flatten() for p in parameters if p.grad is not None])
+    return after, torch.tensor(norm) if isinstance(norm, float) else norm
+
+
+def _clip(wrong: Wrong, gradients: list[Tensor | None], max_norm: float) -> tuple[Tensor, Tensor]:
+    present = [gradient.flatten() for gradient in gradients if gradient is not None]
+    whole = torch.cat(present)
+    norm = torch.stack([g.norm() for g in present]).sum() if "summed" in wrong else whole.norm()
+    norm = norm**2 if "squared" in wrong else norm
+    shrink = (1 if "limit" in wrong else max_norm) / norm
+    after = whole * (shrink if "always" in wrong else shrink.clamp(max=1))
+    if "each" in wrong:
+        after = torch.cat([g * (max_norm / g.norm()).clamp(max=1) for g in present])
+    after = whole.clamp(-max_norm, max_norm) if "values" in wrong else after
+    return whole if "copy" in wrong else after, after.norm() if "new_norm" in wrong else norm
+
+
+def _clip_cases() -> list[Case]:
+    pair = [torch.tensor([3.0]), torch.tensor([-4.0])]
+    return [
+        Case(label, {"gradients": gradients, "max_norm": max_norm})
+        for label, gradients, max_norm in list[tuple[str, Any, float]](
+            [
+                ("two parameters, whose gradient has the length 5", pair, 2.0),
+                ("a gradient that is short enough", pair, 10.0),
+                ("matrices", [torch.randn(3, 4), torch.randn(5)], 0.5),
+                ("a parameter that has no gradient", [*pair, None], 1.0),
+                ("a gradient of zero", [torch.zeros(2)], 1.0),
+            ]
+        )
+    ]
+
+
+EXERCISES = [
+    Exercise(
+        reference=sequence_loss,
+        chapter=10,
+        cases=_loss_cases,
+        outputs=("loss",),
+        imitate=_loss,
+        mistakes={
+            "sign": "the sign is wrong, so training would make the right token less likely.",
+            "softmax": "the softmax is applied twice, so the loss could never come near 0.",
+            "raw": "the logits are taken for log-probabilities, and never normalised.",
+            "no_log": "probabilities are averaged, and not their logarithms.",
+            "axis": "the softmax runs over the wrong axis: the positions.",
+            "sum": "the losses are added up, so the size of the batch changes the result.",
+            "padding": "padding counts as a token to predict.",
+            "count": "padding adds no loss, but still counts in the average.",
+            "sentences": "each sentence is averaged first, so a short one's tokens weigh more.",
+            "pad_id": "pad_id is ignored.",
+            "no_smoothing": "smoothing is ignored.",
+            "others": "the smoothing goes to the wrong tokens only. Here all tokens share it.",
+            "undivided": "every token gets the whole smoothing, and should get a share.",
+            "unreduced": "smoothing is added, but nothing is taken from the right token.",
+            "empty": "with no real token it divides zero by zero. The loss should then be 0.",
+        },
+        gradients=True,
+        runs="in training",
+    ),
+    Exercise(
+        reference=noam_rate,
+        chapter=10,
+        cases=lambda: [
+            Case(label, {"step": step, "d_model": d_model, "warmup_steps": warmup_steps})
+            for label, step, d_model, warmup_steps in [
+                ("during the warm-up", 2, 16, 4),
+                ("after the warm-up", 100, 16, 4),
+                ("the peak of the 2017 schedule", 4000, 512, 4000),
+                ("its first step", 1, 512, 4000),
+                ("step 0, which should have the rate of step 1", 0, 512, 4000),
+            ]
+        ],
+        outputs=("rate",),
+        imitate=_rate,
+        mistakes={
+            "no_rise": "there is no warm-up.",
+            "no_fall": "the rate never stops rising.",
+            "max": "the larger of the two curves is taken.",
+            "root": "the warm-up has the wrong slope, so the two curves meet at the wrong step.",
+            "linear": "the warm-up has the wrong slope, so the two curves meet at the wrong step.",
+            "fast": "the rate falls too fast.",
+            "no_width": "d_model is ignored.",
+            "width_sign": "a wider model gets a larger rate, and should get a smaller one.",
+            "shifted": "every step is off by one. Only step 0 needs special care.",
+        },
+        runs="only where you call minitx.noam_rate; the Trainer uses triangle_rate",
+    ),
+    Exercise(
+        reference=clip_gradients,
+        chapter=10,
+        cases=_clip_cases,
+        outputs=("gradient afterwards", "returned length"),
+        drive=_run_clip,
+        imitate=_clip,
+        mistakes={
+            "each": "each tensor is clipped by itself, which changes the gradient's direction.",
+            "values": "each number is clipped by itself, which changes the gradient's direction.",
+            "always": "a short gradient is stretched, and should be left alone.",
+            "copy": "the parameters' gradients are unchanged. Was only a copy scaled?",
+            "summed": "the tensors' lengths are added, but lengths combine as in Pythagoras.",
+            "squared": "the square of the length is used.",
+            "limit": "max_norm is ignored.",
+            "new_norm": "it returns the length after clipping.",
+        },
+        runs="in training",
+        adapt=lambda solution: lambda parameters, max_norm: solution(list(parameters), max_norm),
+    ),
+]

@@ -1,0 +1,130 @@
+"""Judge a solution by what it does, and name its mistake by finding an imitation that agrees."""
+
+import itertools
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+from torch import nn
+
+from minitx.exercises import failures
+from minitx.exercises.binding import bind
+from minitx.exercises.comparing import difference, same, shown, side_by_side
+from minitx.exercises.exercise import Case, Exercise
+from minitx.exercises.report import Report
+from minitx.exercises.running import Outcome, gradients, run
+from minitx.exercises.swapping import originals
+
+Call = Callable[..., Any]
+
+
+def judge(exercise: Exercise, solution: Any) -> Report:
+    """Try the cases from the smallest up, and report on the first that fails."""
+    name = exercise.name
+    if exercise.is_module and not (isinstance(solution, type) and issubclass(solution, nn.Module)):
+        return Report(False, f"{name}: not yet.\nPass the class itself, a subclass of nn.Module.")
+    if not callable(solution):
+        return Report(False, f"{name}: not yet.\nPass the function itself, without calling it.")
+    with originals(), torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        trial = _Trial(exercise, solution)
+        for _, outcome in trial.outcomes:
+            if stub := failures.unwritten(outcome.error):
+                message = f"{name}: not attempted.\nReplace the NotImplementedError in {stub}."
+                return Report(False, message, attempted=False)
+        notes = []
+        for case, outcome in trial.outcomes:
+            if fault := trial.fault(case, outcome):
+                if not case.note:
+                    return Report(False, "\n".join([f"{name}: not yet.", *fault]))
+                notes.append(f"Note: {case.note}")
+    return Report(True, "\n".join([f"{name}: passed.", *notes]))
+
+
+class _Trial:
+    """One solution's outcomes on all the cases of an exercise."""
+
+    def __init__(self, exercise: Exercise, solution: Any) -> None:
+        self.exercise = exercise
+        self.mine: Call = partial(exercise.drive, solution)
+        self.right: Call = partial(exercise.drive, exercise.reference)
+        if exercise.is_module:
+            self.mine = lambda module, *rest: exercise.drive(
+                bind(exercise, solution, module), *rest
+            )
+            self.right = exercise.drive
+        self.outcomes = [(case, run(self.mine, case)) for case in exercise.cases()]
+
+    def fault(self, case: Case, got: Outcome) -> list[str]:
+        """The lines of a report on this case, or none if all is well."""
+        wanted = run(self.right, case)
+        if wanted.error:
+            raise wanted.error
+        given = [f"  {n} = {shown(value)}" for n, value in case.arguments.items() if n != "module"]
+        setting = ["", f"The smallest case that shows it: {case.label}", *given]
+        if got.error:
+            return [failures.explain(got.error), *setting]
+        if got.changed:
+            changed = " and ".join(got.changed)
+            return [
+                f"It changes its argument {changed} in place; the caller still needs it.",
+                *setting,
+            ]
+        if not got.matches(wanted):
+            headline, results = self._contrast(got.value, wanted.value)
+            causes = self._likely_mistakes(case, got) or self._randomness(case, got, wanted)
+            return [headline, *causes, *setting, *(f"  {line}" for line in results)]
+        if self.exercise.gradients and (problem := self._gradient_problem(case)):
+            return [problem, *setting]
+        return []
+
+    def _contrast(self, got: Any, wanted: Any) -> tuple[str, list[str]]:
+        names = self.exercise.outputs
+        if got is None:
+            return "It returns nothing. Is a return statement missing?", []
+        if len(names) == 1:
+            got, wanted = [got], [wanted]
+        elif not isinstance(got, tuple | list) or len(got) != len(names):
+            return f"It should return {len(names)} things: ({', '.join(names)}).", []
+        name, mine, right = next(
+            t for t in zip(names, got, wanted, strict=True) if not same(*t[1:])
+        )
+        return difference(name, mine, right), side_by_side(mine, right)
+
+    def _likely_mistakes(self, case: Case, got: Outcome) -> list[str]:
+        """The one or two known mistakes that give this very result, and fit the other cases best."""
+
+        def imitation(wrong: tuple[str, ...]) -> Call:
+            return partial(self.exercise.imitate, frozenset(wrong))
+
+        def agreement(wrong: tuple[str, ...]) -> int:
+            return sum(o.matches(run(imitation(wrong), c)) for c, o in self.outcomes if not c.note)
+
+        known = self.exercise.mistakes
+        sets = [*itertools.combinations(known, 1), *itertools.combinations(known, 2)]
+        fitting = [wrong for wrong in sets if got.matches(run(imitation(wrong), case))]
+        return [
+            f"Likely mistake: {known[name]}" for name in max(fitting, key=agreement, default=())
+        ]
+
+    def _randomness(self, case: Case, got: Outcome, wanted: Outcome) -> list[str]:
+        steady = wanted.matches(run(self.right, case, seed=1))
+        if steady and not got.matches(run(self.mine, case, seed=1)):
+            return [
+                "Likely mistake: two equal calls give different results. Is dropout on outside "
+                "training, or is a layer made anew, with random weights, at each call?"
+            ]
+        return []
+
+    def _gradient_problem(self, case: Case) -> str:
+        got, wanted = gradients(self.mine, case), gradients(self.right, case)
+        if got.error:
+            return f"The values are right, but not with gradients on. {failures.explain(got.error)}"
+        for name, gradient in wanted.value.items():
+            if not same(got.value[name], gradient):
+                return (
+                    f"The values are right, but the gradient for {name} is not, so it would not "
+                    "train. .detach(), .data, .item() and torch.tensor(...) all cut the gradient."
+                )
+        return ""

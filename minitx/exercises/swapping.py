@@ -1,0 +1,133 @@
+"""Put a learner's code in the place of the package's."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import wraps
+from typing import Any
+from unittest import mock
+
+from torch import nn
+
+from minitx.decoding.drafts import Drafts
+from minitx.exercises.binding import bind
+from minitx.exercises.catalogue import EXERCISES, find
+from minitx.exercises.exercise import Exercise
+
+# Exercises whose stand-in steps aside for now, so that a solution may call the package's own.
+_bypassed: ContextVar[frozenset[str]] = ContextVar("bypassed", default=frozenset())
+
+
+@contextmanager
+def use(name: str, solution: Any) -> Iterator[None]:
+    """Inside the block, the package runs `solution` in place of its own part `name`.
+
+    Blocks can be nested. If a model ran but the solution did not, leaving the block raises.
+    """
+    exercise = find(name)
+    ran: set[str] = set()
+    watcher = nn.modules.module.register_module_forward_pre_hook(lambda *_: ran.add("a model"))
+    with watcher, swap(exercise, solution) as calls:
+        yield
+    if ran and not calls.count:
+        raise RuntimeError(f"the model ran, but your {name} did not: it runs {exercise.runs}")
+
+
+class Calls:
+    """How often a solution has been called."""
+
+    count = 0
+
+
+@contextmanager
+def swap(exercise: Exercise, solution: Any) -> Iterator[Calls]:
+    """`use`, with the calls counted and no complaint if there are none."""
+    if exercise.runs is None:
+        raise ValueError(f"{exercise.name} is for practice; the translator has no such part")
+    if not (isinstance(solution, type) if exercise.is_module else callable(solution)):
+        kind = "class" if exercise.is_module else "function"
+        raise TypeError(f"pass the {kind} itself as the solution to {exercise.name}")
+    calls = Calls()
+    with ExitStack() as patches:
+        swap_kind = _swap_module if exercise.is_module else _swap_function
+        for owner, attribute, stand_in in list(swap_kind(exercise, solution, calls)):
+            patches.enter_context(mock.patch.object(owner, attribute, stand_in))
+        yield calls
+
+
+@contextmanager
+def originals(*names: str) -> Iterator[None]:
+    """Inside the block these parts, or by default all, are the package's own again."""
+    token = _bypassed.set(_bypassed.get().union(names or EXERCISES))
+    try:
+        yield
+    finally:
+        _bypassed.reset(token)
+
+
+Patch = tuple[Any, str, Any]
+
+
+def _stand_in(name: str, theirs: Any, mine: Any, calls: Calls) -> Callable[..., Any]:
+    parameters = inspect.signature(theirs).parameters.values()
+    # Keyword-only arguments are the package's extras, which no exercise asks for.
+    extras = {p.name for p in parameters if p.kind is p.KEYWORD_ONLY}
+
+    @wraps(theirs, updated=())
+    def stand_in(*args: Any, **kwargs: Any) -> Any:
+        if name in _bypassed.get() or extras & kwargs.keys():
+            return theirs(*args, **kwargs)
+        calls.count += 1
+        with originals(name):
+            return mine(*args, **kwargs)
+
+    return stand_in
+
+
+def _in_order(theirs: Any, args: Any, kwargs: Any) -> dict[str, Any]:
+    """Arguments are handed on by position, so that a learner may name them freely."""
+    given = inspect.signature(theirs).bind(*args, **kwargs)
+    given.apply_defaults()
+    return dict(zip(given.arguments, given.args, strict=False))
+
+
+def _swap_function(exercise: Exercise, solution: Any, calls: Calls) -> Iterator[Patch]:
+    name, adapted = exercise.name, exercise.adapt(solution)
+    theirs = getattr(sys.modules[exercise.reference.__module__], name)
+
+    def mine(*args: Any, **kwargs: Any) -> Any:
+        return adapted(*_in_order(theirs, args, kwargs).values())
+
+    stand_in = _stand_in(name, theirs, mine, calls)
+    # Under every name that it has in the package, and in the learner's kept parts.
+    for path, module in list(sys.modules.items()):
+        if path.partition(".")[0] == "minitx" and not path.startswith("minitx.exercises."):
+            yield from ((module, key, stand_in) for key, v in vars(module).items() if v is theirs)
+
+
+def _swap_module(exercise: Exercise, solution: Any, calls: Calls) -> Iterator[Patch]:
+    twins: dict[nn.Module, nn.Module] = {}
+
+    def method(name: str) -> Callable[..., Any]:
+        theirs = getattr(exercise.reference, name)
+
+        def mine(*args: Any, **kwargs: Any) -> Any:
+            given = _in_order(theirs, args, kwargs)
+            if given.pop("cache", None) is not None:
+                raise ValueError(f"your {exercise.name} takes no cache; call the model without one")
+            module, *rest = given.values()
+            if module not in twins:
+                twins[module] = bind(exercise, solution, module)
+            twins[module].training = module.training
+            return getattr(twins[module], name)(*rest)
+
+        return _stand_in(exercise.name, theirs, mine, calls)
+
+    signatures = [inspect.signature(getattr(exercise.reference, m)) for m in exercise.methods]
+    if any("cache" in signature.parameters for signature in signatures):
+        # The learner's module has never heard of the cache, so decoding goes the slow way.
+        start = Drafts.__init__
+        yield Drafts, "__init__", lambda self, model, source, _: start(self, model, source, False)
+    yield from ((exercise.reference, name, method(name)) for name in exercise.methods)
