@@ -34,12 +34,18 @@ def judge(exercise: Exercise, solution: Any) -> Report:
                 message = f"{name}: not attempted.\nReplace the NotImplementedError in {stub}."
                 return Report(False, message, attempted=False)
         notes = []
-        for case, outcome in trial.outcomes:
-            if fault := trial.fault(case, outcome):
+        # Values first: a wrong formula that is right on one small case has a wrong gradient there.
+        for test, (case, outcome) in itertools.product(trial.tests, trial.outcomes):
+            if fault := test(case, outcome):
                 if not case.note:
                     return Report(False, "\n".join([f"{name}: not yet.", *fault]))
                 notes.append(f"Note: {case.note}")
-    return Report(True, "\n".join([f"{name}: passed.", *notes]))
+    return Report(True, "\n".join([f"{name}: passed.", *dict.fromkeys(notes)]))
+
+
+def _setting(case: Case) -> list[str]:
+    given = [f"  {n} = {shown(value)}" for n, value in case.arguments.items() if n != "module"]
+    return ["", f"The smallest case that shows it: {case.label}", *given]
 
 
 class _Trial:
@@ -55,14 +61,14 @@ class _Trial:
             )
             self.right = exercise.drive
         self.outcomes = [(case, run(self.mine, case)) for case in exercise.cases()]
+        # Each returns the lines of a report on one case, or none if all is well.
+        self.tests = [self._values, self._gradients] if exercise.gradients else [self._values]
 
-    def fault(self, case: Case, got: Outcome) -> list[str]:
-        """The lines of a report on this case, or none if all is well."""
+    def _values(self, case: Case, got: Outcome) -> list[str]:
         wanted = run(self.right, case)
         if wanted.error:
             raise wanted.error
-        given = [f"  {n} = {shown(value)}" for n, value in case.arguments.items() if n != "module"]
-        setting = ["", f"The smallest case that shows it: {case.label}", *given]
+        setting = _setting(case)
         if got.error:
             return [failures.explain(got.error), *setting]
         if got.changed:
@@ -75,8 +81,6 @@ class _Trial:
             headline, results = self._contrast(got.value, wanted.value)
             causes = self._likely_mistakes(case, got) or self._randomness(case, got, wanted)
             return [headline, *causes, *setting, *(f"  {line}" for line in results)]
-        if self.exercise.gradients and (problem := self._gradient_problem(case)):
-            return [problem, *setting]
         return []
 
     def _contrast(self, got: Any, wanted: Any) -> tuple[str, list[str]]:
@@ -102,11 +106,14 @@ class _Trial:
             return sum(o.matches(run(imitation(wrong), c)) for c, o in self.outcomes if not c.note)
 
         known = self.exercise.mistakes
-        sets = [*itertools.combinations(known, 1), *itertools.combinations(known, 2)]
-        fitting = [wrong for wrong in sets if got.matches(run(imitation(wrong), case))]
-        return [
-            f"Likely mistake: {known[name]}" for name in max(fitting, key=agreement, default=())
-        ]
+        best: tuple[str, ...] = ()
+        most, perfect = 0, sum(not c.note for c, _ in self.outcomes)
+        for wrong in [*itertools.combinations(known, 1), *itertools.combinations(known, 2)]:
+            if got.matches(run(imitation(wrong), case)) and (count := agreement(wrong)) > most:
+                best, most = wrong, count
+                if most == perfect:
+                    break
+        return [f"Likely mistake: {known[name]}" for name in best]
 
     def _randomness(self, case: Case, got: Outcome, wanted: Outcome) -> list[str]:
         steady = wanted.matches(run(self.right, case, seed=1))
@@ -117,14 +124,16 @@ class _Trial:
             ]
         return []
 
-    def _gradient_problem(self, case: Case) -> str:
+    def _gradients(self, case: Case, _: Outcome) -> list[str]:
         got, wanted = gradients(self.mine, case), gradients(self.right, case)
         if got.error:
-            return f"The values are right, but not with gradients on. {failures.explain(got.error)}"
+            cause = failures.explain(got.error)
+            return [f"The values are right, but not with gradients on. {cause}", *_setting(case)]
         for name, gradient in wanted.value.items():
             if not same(got.value[name], gradient):
-                return (
+                return [
                     f"The values are right, but the gradient for {name} is not, so it would not "
-                    "train. .detach(), .data, .item() and torch.tensor(...) all cut the gradient."
-                )
-        return ""
+                    "train. .detach(), .data, .item() and torch.tensor(...) all cut the gradient.",
+                    *_setting(case),
+                ]
+        return []

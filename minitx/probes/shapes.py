@@ -107,21 +107,21 @@ class _Tracer(TorchFunctionMode):
         self.steps.append(step)
         result = func(*args, **kwargs)
         _finish(step, result)
-        given = {id(_owner(tensor)) for tensor in _tensors((args, kwargs))}
-        step.view = all(id(_owner(tensor)) in given for tensor in _tensors(result))
+        given = {id(_owner(tensor)) for tensor in tensors_in((args, kwargs))}
+        step.view = all(id(_owner(tensor)) in given for tensor in tensors_in(result))
         if not step.outputs:  # such as reading .shape
             self.steps.pop()
         return result
 
     def _begin(self, module: str, operation: str, caller: str, given: Any) -> TraceStep:
-        return TraceStep(module, operation, caller, [tuple(t.shape) for t in _tensors(given)])
+        return TraceStep(module, operation, caller, [tuple(t.shape) for t in tensors_in(given)])
 
     def _parameters(self, given: Any) -> dict[str, Shape]:
-        return {self.names[id(t)]: tuple(t.shape) for t in _tensors(given) if id(t) in self.names}
+        return {self.names[id(t)]: tuple(t.shape) for t in tensors_in(given) if id(t) in self.names}
 
 
 def _finish(step: TraceStep, result: Any) -> None:
-    tensors = list(_tensors(result))
+    tensors = list(tensors_in(result))
     step.outputs = [tuple(t.shape) for t in tensors]
     step.output_bytes = sum(t.numel() * t.element_size() for t in tensors)
     step.dtype = str(tensors[0].dtype).removeprefix("torch.") if tensors else ""
@@ -131,12 +131,13 @@ def _owner(tensor: Tensor) -> Tensor:
     return tensor if tensor._base is None else tensor._base
 
 
-def _tensors(value: Any) -> Iterator[Tensor]:
+def tensors_in(value: Any) -> Iterator[Tensor]:
+    """Every tensor in a nest of lists, tuples and mappings."""
     if isinstance(value, Tensor):
         yield value
     elif isinstance(value, Mapping | list | tuple):
         for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _tensors(item)
+            yield from tensors_in(item)
 
 
 def _caller() -> str:

@@ -93,7 +93,7 @@ EXERCISES = [
         reference=softmax,
         chapter=3,
         cases=lambda: [
-            Case("one row", {"scores": torch.tensor([2.0, 1.0, -1.0])}),
+            Case("one row", {"scores": torch.tensor([[2.0, 1.0, -1.0]])}),
             Case("two rows", {"scores": torch.tensor([[0.0, 0.0], [1.0, 3.0]])}),
             Case("a batch", {"scores": torch.randn(2, 3, 5)}),
             Case("large scores", {"scores": torch.tensor([100.0, 101.0])}),

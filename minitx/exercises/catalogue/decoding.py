@@ -68,10 +68,12 @@ def _beam_cases() -> list[Case]:
         _search_case(label, firsts, beam_size=size, length_penalty=alpha, max_new_tokens=limit)
         for label, firsts, size, alpha, limit in [
             ("the model is sure of 5, 4, 5, EOS", [6], 2, 0.0, 6),
+            ("EOS at once has probability 0.3, and 4, EOS has 0.7", [3], 2, 0.0, 6),
             ("4, EOS has probability 0.24 and 5, 5, EOS has 0.34", [4], 2, 0.0, 6),
             ("the same, but a beam of one is greedy and misses the better one", [4], 1, 0.0, 6),
             ("4, EOS has probability 0.53 and 5, 5, 5, EOS has 0.47", [5], 2, 0.0, 6),
             ("the same, with a penalty that favours the longer one", [5], 2, 1.0, 6),
+            ("EOS at once has 0.3, and 4, EOS 0.7, with a large penalty", [3], 2, 8.0, 6),
             ("the model never chooses EOS", [7], 2, 0.6, 3),
             ("four sentences that end at different steps", [4, 8, 6, 5], 3, 1.0, 6),
         ]
@@ -212,7 +214,7 @@ EXERCISES = [
             "first_finished": "it stops at the first finished hypothesis, though a longer may win.",
             "narrow": "only one hypothesis is kept, so this is greedy decoding.",
             "wide": "more than beam_size hypotheses are kept.",
-            "no_penalty": "length_penalty is ignored, or favours short output: check its sign.",
+            "no_penalty": "length_penalty is ignored.",
             "sign": "the length penalty has the wrong sign: it favours short output.",
             "logits": "raw logits are added up, and those of different steps are not comparable.",
             "forgetful": "hypotheses are ranked by their last token alone.",

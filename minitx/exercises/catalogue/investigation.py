@@ -43,7 +43,7 @@ def rollout(layers: list[Float[Tensor, "heads seq seq"]]) -> Float[Tensor, "seq 
 
 
 def _leaks(wrong: Wrong, model: nn.Module, source: Tensor, target: Tensor) -> bool:
-    model.train("training" in wrong)
+    model.train(model.training and "training" in wrong)
     before, length = model(source, target), target.shape[1]
     for position in range(length - 1 if "last" in wrong else 1, length):
         changed = target.clone()

@@ -17,10 +17,10 @@ def _finish(wrong: Wrong, mask: Tensor) -> Tensor:
 
 def _padding(wrong: Wrong, ids: Tensor, pad_id: int) -> Tensor:
     pad_id = 0 if "pad_id" in wrong else pad_id
-    real = _finish(wrong, ids > pad_id if "greater" in wrong else ids != pad_id)
+    real = ids > pad_id if "greater" in wrong else ids != pad_id
     shapes = {"queries": real[:, None, :, None], "flat": real, "three": real[:, None]}
     shapes |= {"behind": real[None, None], "square": real[:, None, None] & real[:, None, :, None]}
-    return next((shapes[name] for name in shapes if name in wrong), real[:, None, None])
+    return _finish(wrong, next((shapes[n] for n in shapes if n in wrong), real[:, None, None]))
 
 
 def _causal(wrong: Wrong, n_queries: int, n_keys: int | None) -> Tensor:

@@ -29,6 +29,8 @@ SCRIPTS: dict[int, dict[tuple[int, ...], dict[int, float]]] = {
         (B, B, B): {EOS: 1.0},
     },
     6: {(): {B: 1.0}, (B,): {A: 1.0}, (B, A): {B: 1.0}, (B, A, B): {EOS: 1.0}},
+    # The first to finish is the runner-up of step one; the leader needs longer, and wins.
+    3: {(): {A: 0.7, EOS: 0.3}, (A,): {EOS: 1.0}},
     7: {},  # never ends
     8: {(): {EOS: 1.0}},
 }

@@ -28,7 +28,8 @@ def _normalise(wrong: Wrong, x: Tensor, weight: Tensor, bias: Tensor, eps: float
     eps = 1e-5 if "fixed_eps" in wrong else 0 if "no_eps" in wrong else eps
     centred = x if "uncentred" in wrong else x - x.mean(axes, keepdim=True)
     variance = centred.square().mean(axes, keepdim=True)
-    variance = x.var(axes, keepdim=True) if "unbiased" in wrong else variance
+    count = x.numel() / variance.numel()
+    variance = variance * count / (count - 1) if "unbiased" in wrong else variance
     spread = variance.sqrt() + eps if "outside" in wrong else (variance + eps).sqrt()
     standard = centred / (variance + eps if "no_root" in wrong else spread)
     weight, bias = weight ** ("no_weight" not in wrong), bias * ("no_bias" not in wrong)

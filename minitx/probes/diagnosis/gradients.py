@@ -1,0 +1,53 @@
+"""Would training reach every weight? Each test returns its evidence, or nothing."""
+
+from torch import Tensor
+
+from minitx.probes.diagnosis.patient import Patient
+
+_ROUNDS = 12  # an expert, or a layer that is dropped at random, may sit out several batches
+_NAMED = 4
+
+
+def missing(patient: Patient) -> str | None:
+    patient.open_gates()
+    # A frozen weight is taken to be meant, as a table of positions often is.
+    idle = [name for name, weight in patient.weights.items() if weight.requires_grad]
+    if patient.weights and not idle:
+        return "every parameter has requires_grad=False"
+    for turn in range(_ROUNDS):
+        if not idle:
+            break
+        source, target = patient.draw()
+        if turn > 1:
+            source, target = patient.padded(source), patient.padded(target)
+        found = patient.gradients(source, target, training=turn % 2 == 1)
+        idle = [name for name in idle if name not in found or not found[name].any()]
+    if not idle:
+        return None
+    more = f" and {len(idle) - _NAMED} more" if len(idle) > _NAMED else ""
+    return f"no gradient reaches {', '.join(idle[:_NAMED])}{more}"
+
+
+def unregistered(patient: Patient) -> str | None:
+    known = {id(weight) for weight in patient.weights.values()}
+    output = patient.run(patient.source, patient.target)
+    strays = [leaf for leaf in _leaves(output) if id(leaf) not in known]
+    if not strays:
+        return None
+    return (
+        f"the output depends on {len(strays)} tensors that want a gradient but are not in "
+        f"model.parameters(), the largest of shape {list(max(strays, key=Tensor.numel).shape)}"
+    )
+
+
+def _leaves(output: Tensor) -> list[Tensor]:
+    """Every tensor at which backward would leave a gradient."""
+    waiting, seen, leaves = [output.grad_fn], set(), []
+    while waiting:
+        node = waiting.pop()
+        if node is not None and node not in seen:
+            seen.add(node)
+            waiting += [earlier for earlier, _ in node.next_functions]
+            if hasattr(node, "variable"):
+                leaves.append(node.variable)
+    return leaves

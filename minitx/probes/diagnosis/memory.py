@@ -1,0 +1,58 @@
+"""Does the model hold on to more tensors after each call?"""
+
+import gc
+from collections.abc import Callable
+from typing import Any
+
+from torch.multiprocessing.reductions import StorageWeakRef
+from torch.overrides import TorchFunctionMode
+
+from minitx.probes.diagnosis.patient import Patient
+from minitx.probes.shapes import tensors_in
+
+_ROUNDS = 20  # of two calls each; a store that is full by then counts as bounded
+
+
+class _Census(TorchFunctionMode):
+    """Notes the memory of every tensor that is made, without keeping any alive."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sizes: dict[StorageWeakRef, int] = {}
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = func(*args, **(kwargs or {}))
+        for tensor in tensors_in(result):
+            if not tensor.is_sparse:
+                storage = tensor.untyped_storage()
+                self.sizes[StorageWeakRef(storage)] = storage.nbytes()
+        return result
+
+    def alive(self) -> int:
+        """How many of those bytes are still in use."""
+        self.sizes = {held: size for held, size in self.sizes.items() if not held.expired()}
+        return sum(self.sizes.values())
+
+
+def growth(patient: Patient) -> str | None:
+    census = _Census()
+
+    def after_a_round(collect: bool = False) -> int:
+        with census:
+            for training in (True, False):
+                patient.run(patient.source, patient.target, training=training)
+        if collect:  # slow, so only once growth is suspected
+            gc.collect()
+        return census.alive()
+
+    held = after_a_round()
+    for _ in range(_ROUNDS):
+        before, held = held, after_a_round()
+        if held <= before:
+            return None
+    gained = -after_a_round(collect=True) + after_a_round(collect=True)
+    if gained <= 0:
+        return None
+    return f"after {2 * _ROUNDS} calls, each one still leaves {gained // 2:,} more bytes of tensors"

@@ -1,0 +1,98 @@
+"""Tests of the output itself. Each returns its evidence, or nothing if all is well."""
+
+import math
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from minitx.probes.diagnosis.patient import Ids, Patient
+from minitx.probes.shapes import tensors_in
+
+# Above ln(vocab). Logits with a spread of 1 add 0.5 to the loss, and a spread of 2.5 adds about 3.
+_LOSS_MARGIN, _LOSS_MARGIN_WITH_ECHO = 2.5, 20.0
+
+
+def wrong_shape(patient: Patient) -> str | None:
+    output = patient.run(patient.source, patient.target)
+    wanted = [*patient.target.shape, patient.vocab]
+    if not (isinstance(output, Tensor) and output.is_floating_point()):
+        got = output.dtype if isinstance(output, Tensor) else f"a {type(output).__name__}"
+        return f"the model returns {got}, where logits of shape {wanted} are needed"
+    if list(output.shape[:-1]) != wanted[:-1] or output.shape[-1] < patient.vocab:
+        return f"the output has the shape {list(output.shape)}, and should have {wanted}"
+    return None
+
+
+def not_finite(patient: Patient) -> str | None:
+    plain = patient.source, patient.target
+    padded = patient.padded(patient.source), patient.padded(patient.target)
+    for label, (source, target) in {"a plain batch": plain, "a padded batch": padded}.items():
+        if not patient.logits(source, target).isfinite().all():
+            return (
+                f"on {label}, the first module to produce it is {_origin(patient, source, target)}"
+            )
+        gradients = patient.gradients(source, target)
+        if ruined := [
+            name for name, gradient in gradients.items() if not gradient.isfinite().all()
+        ]:
+            return (
+                f"on {label} the logits are finite, but {len(ruined)} gradients are not; "
+                f"the last of them in the model is that of {ruined[-1]}"
+            )
+    return None
+
+
+def _origin(patient: Patient, source: Ids, target: Ids) -> str:
+    """The module whose own code first made a bad number."""
+    running: list[str] = []
+    culprits: list[str] = []
+
+    def look(values: Any) -> None:
+        # Minus infinity is how masks work, so it counts only if nothing worse turns up.
+        floats = [tensor for tensor in tensors_in(values) if tensor.is_floating_point()]
+        if running and any((t.isnan() | t.isposinf()).any() for t in floats):
+            culprits.append(running[-1])
+
+    def enter(name: str, module: nn.Module, args: Any, kwargs: Any) -> None:
+        look((args, kwargs))  # a bad input is the caller's doing
+        running.append(f"{name or 'the model itself'} ({type(module).__name__})")
+
+    def leave(_: nn.Module, __: Any, result: Any) -> None:
+        look(result)
+        running.pop()
+
+    with ExitStack() as hooks:
+        for name, module in patient.model.named_modules():
+            hook = partial(enter, name)
+            hooks.enter_context(module.register_forward_pre_hook(hook, with_kwargs=True))
+            hooks.enter_context(module.register_forward_hook(leave))
+        patient.run(source, target)
+    return culprits[0] if culprits else "the model itself"
+
+
+def probabilities(patient: Patient) -> str | None:
+    output = patient.run(patient.source, patient.target).detach().float()
+    if output.min() >= 0 and ((output.sum(dim=-1) - 1).abs() < 0.02).all():
+        return "no output is negative, and at every position they add up to 1"
+    return None
+
+
+def starting_loss(patient: Patient) -> str | None:
+    logits = patient.logits(patient.source, patient.target)
+
+    def loss(scores: Tensor) -> float:
+        """Cross-entropy, averaged over every possible label."""
+        return (scores.logsumexp(dim=-1) - scores.mean(dim=-1)).mean().item()
+
+    # A healthy tied table gives one token, the input, a large logit. The rest must be level.
+    others = logits.topk(max(logits.shape[-1] - 1, 1), largest=False).values
+    even = math.log(logits.shape[-1])
+    if loss(others) > even + _LOSS_MARGIN or loss(logits) > even + _LOSS_MARGIN_WITH_ECHO:
+        return (
+            f"on random labels the loss is {loss(logits):.1f}, where an even guess gives "
+            f"{even:.1f}; the logits have a spread of {torch.std(logits):.1f}"
+        )
+    return None

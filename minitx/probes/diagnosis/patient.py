@@ -1,0 +1,128 @@
+"""The model under examination, and the inputs that it is tried on."""
+
+import traceback
+from functools import cached_property
+
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor, nn
+
+from minitx.errors import InputError
+
+Ids = Int[Tensor, "batch seq"]
+Logits = Float[Tensor, "batch target vocab"]
+
+_BATCH, _SOURCE, _TARGET = 3, 7, 5  # all different, so that no mistake hides in a broadcast
+_RESERVED = 4  # the lowest ids usually have special meanings
+_BANNED = -1e4
+
+
+class ModelFailed(Exception):
+    """The model raised. The message says on what input, and where."""
+
+
+class Patient:
+    """Calls a borrowed model, and knows how large a change in its output is mere rounding."""
+
+    def __init__(self, model: nn.Module, source_vocab: int, vocab: int, pad_id: int) -> None:
+        if min(source_vocab, vocab) < 3:
+            raise InputError(f"a vocabulary needs 3 tokens or more, not {min(source_vocab, vocab)}")
+        self.model, self.vocab, self.pad_id = model, vocab, pad_id
+        self.weights = dict(model.named_parameters())  # before forward can add any
+        self.device = next(model.parameters(), torch.empty(0)).device
+        self._random = torch.Generator().manual_seed(0)
+        self._source_ids, self._target_ids = self._usable(source_vocab), self._usable(vocab)
+        self.source, self.target = self.draw()
+        # The highest ids, to find a table that is too small.
+        self.source[0, 0], self.target[0, -1] = self._source_ids[-1], self._target_ids[-1]
+
+    def draw(self) -> tuple[Ids, Ids]:
+        """A new random source and target, with no padding."""
+        return self._pick(self._source_ids, _SOURCE), self._pick(self._target_ids, _TARGET)
+
+    def other_than(self, target: Ids) -> Ids:
+        """A target that differs from this one at every position."""
+        ids = self._target_ids.to(self.device)
+        return ids[(torch.searchsorted(ids, target.contiguous()) + 1) % len(ids)]
+
+    def padded(self, ids: Ids) -> Ids:
+        """The same batch, with row 1 one token shorter and row 2 two."""
+        length = ids.shape[1]
+        gone = torch.arange(length) >= length - torch.arange(len(ids))[:, None]
+        return ids.masked_fill(gone.to(self.device), self.pad_id)
+
+    def run(self, source: Ids, target: Ids, *, training: bool = False) -> Logits:
+        """The model's output as it is, with its graph."""
+        self.model.train(training)
+        try:
+            with torch.enable_grad():
+                return self.model(source.clone(), target.clone())
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)[1:]
+            theirs = [f for f in frames if not f.filename.startswith(torch.__path__[0])]
+            where = f", in {theirs[-1].name} at `{theirs[-1].line}`" if theirs else ""
+            raise ModelFailed(
+                f"a source of shape {list(source.shape)} and a target of shape "
+                f"{list(target.shape)} gave {type(error).__name__}: {error}{where}"
+            ) from error
+
+    def logits(self, source: Ids, target: Ids) -> Logits:
+        """The output in eval mode, without the tokens that the model rules out everywhere."""
+        return self.run(source, target).detach()[..., self._allowed].float()
+
+    def gradients(self, source: Ids, target: Ids, training: bool = False) -> dict[str, Tensor]:
+        """By name, for a random mix of the logits. Unreached and frozen weights are left out."""
+        output = self.run(source, target, training=training)[..., self._allowed]
+        free = {name: weight for name, weight in self.weights.items() if weight.requires_grad}
+        if not (free and output.requires_grad):
+            return {}
+        try:
+            mix = self._noise(output)
+            found = torch.autograd.grad(output, list(free.values()), mix, allow_unused=True)
+        except RuntimeError as error:
+            raise ModelFailed(f"the backward pass gave RuntimeError: {error}") from error
+        return {name: g.to_dense() for name, g in zip(free, found, strict=True) if g is not None}
+
+    @cached_property
+    def rounding(self) -> float:
+        """How far the logits move when each weight moves by its last bit.
+
+        Reading it first makes the model ready for comparisons: float32, and with no shut gates.
+        """
+        for tensor in [*self.model.parameters(), *self.model.buffers()]:
+            if tensor.is_floating_point() and tensor.element_size() < 4:
+                tensor.data = tensor.data.float()
+        self.open_gates()
+        before, eps = self.logits(self.source, self.target), torch.finfo(torch.float32).eps
+        for weight in self.weights.values():
+            if weight.is_floating_point():
+                weight.data = weight.data * (1 + eps * self._noise(weight))
+        moved = (self.logits(self.source, self.target) - before).abs().max()
+        return max(moved.item(), eps * before.abs().max().item())
+
+    def open_gates(self) -> None:
+        """Move weights that start at zero, as training would, or all behind them would seem dead."""
+        while True:
+            gradients = self.gradients(self.source, self.target).items()
+            shut = [n for n, gradient in gradients if gradient.any() and not self.weights[n].any()]
+            if not shut:
+                return
+            for name in shut:
+                self.weights[name].data = 0.1 * self._noise(self.weights[name])
+
+    @cached_property
+    def _allowed(self) -> Tensor:
+        banned = (self.run(self.source, self.target) <= _BANNED).flatten(0, 1).all(dim=0)
+        return ~banned | banned.all()
+
+    def _noise(self, like: Tensor) -> Tensor:
+        return torch.randn(like.shape, generator=self._random).to(like)
+
+    def _usable(self, vocab: int) -> Int[Tensor, "ids"]:
+        ids = torch.arange(_RESERVED if vocab > 2 * _RESERVED else 0, vocab)
+        return ids[ids != self.pad_id]
+
+    def _pick(self, ids: Int[Tensor, "ids"], length: int) -> Ids:
+        return ids[torch.randint(len(ids), (_BATCH, length), generator=self._random)].to(
+            self.device
+        )

@@ -1,0 +1,122 @@
+import io
+import itertools
+import os
+import subprocess
+import sys
+import unicodedata
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import minitx
+from minitx.cli import main
+from minitx.cli.lab import copy_chapters
+from minitx.data import phrasebook
+from minitx.translator.run import Run
+
+MODEL = str(Path(minitx.__file__).parent / "translator" / "shipped" / "phrasebook")
+GERMAN = "ich möchte ein bier\n\nwo ist die tür?\n"
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Run minitx in this process. A failure's `status` is the message that it would print."""
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["minitx", *arguments])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stop.value.code, out=out, err=err)
+
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+def test_translate_gives_a_line_for_each_line_however_the_text_was_saved(command):
+    clean = command("translate", "--model", MODEL, stdin=GERMAN.encode())
+    assert clean.out.startswith("i want a beer\n\n")
+    assert clean.out.count("\n") == 3
+    assert "translating" in clean.err
+    saved = unicodedata.normalize("NFD", GERMAN).replace("\n", "\r\n").encode("utf-8-sig")
+    Path("in.txt").write_bytes(saved)
+    assert command("translate", "--model", MODEL, "in.txt").out == clean.out
+    assert command("translate", "--model", MODEL).out == ""
+
+
+def test_the_real_command_reads_utf8_in_any_locale():
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run(
+        [sys.executable, "-m", "minitx", "translate", "--model", MODEL],
+        input="ich möchte ein bier".encode(),
+        env=os.environ | locale,
+        capture_output=True,
+    )
+    assert (done.returncode, done.stdout) == (0, b"i want a beer\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "cause"),
+    [
+        ("translate", GERMAN.encode("cp1252"), "not UTF-8"),
+        ("translate", b"a\n" + b"b" * 1001, "line 2 has 1,001 characters"),
+        ("translate absent.txt", b"", "cannot read absent.txt"),
+        ("translate --model absent", b"", "no model folder"),
+        ("translate --model .", b"", "config.json is missing"),
+        ("translate --beam 0", b"a", "beam size"),
+        ("evaluate absent.de absent.en", b"", "cannot read absent.de"),
+        ("train --out m", b"", "either --data"),
+        ("train --out m --data absent", b"", "neither multi30k"),
+        ("train --out m --data phrasebook --steps 1 --minutes 1", b"", "not both"),
+        ("train --out m --data phrasebook --resume", b"", "no run to resume"),
+    ],
+)
+def test_a_users_mistake_gets_one_line(command, arguments, stdin, cause):
+    result = command(*arguments.split(), stdin=stdin)
+    assert cause in result.status
+    assert "\n" not in result.status
+    assert result.out == ""
+
+
+def test_evaluate_prints_both_scores_with_their_signatures(command):
+    Path("de").write_text("ich möchte ein bier\n", encoding="utf-8")
+    Path("en").write_text("i want a beer\n")
+    bleu, chrf = command("evaluate", "--model", MODEL, "de", "en").out.splitlines()
+    assert bleu.startswith("BLEU 100.00  nrefs:1|case:mixed")
+    assert chrf.startswith("chrF 100.00")
+
+
+def test_a_table_and_two_files_train_the_same_model(command):
+    pairs = phrasebook.pairs("validation")[:20]
+    Path("pairs.csv").write_text("DE;EN\n" + "\n".join(map(";".join, pairs)), encoding="utf-8")
+    for name, side in zip(("de", "en"), zip(*pairs, strict=True), strict=True):
+        Path(name).write_text("\n".join(side), encoding="utf-8")
+    first = command(*"train --data pairs.csv --steps 2 --out a".split())
+    command(*"train --source de --target en --steps 2 --out b".split())
+    assert (first.status, first.out) == (0, "")
+    assert Path("a/model.safetensors").read_bytes() == Path("b/model.safetensors").read_bytes()
+    assert command("translate", "--model", "a", stdin=b"ich").out.count("\n") == 1
+    assert "already holds" in command(*"train --data pairs.csv --steps 2 --out a".split()).status
+
+
+def test_an_interrupted_run_resumes_to_the_same_model(command, monkeypatch):
+    monkeypatch.setattr("minitx.translator.run._CHECKPOINT_SECONDS", 0)
+    list(itertools.islice(Run.start(phrasebook.pairs("train"), Path("a"), 4, None, 0).train(), 2))
+    train = "train --data phrasebook --steps 4 --out".split()
+    assert "add --resume" in command(*train, "a").status
+    assert command(*train, "a", "--resume").status == 0
+    command(*train, "b")
+    assert Path("a/model.safetensors").read_bytes() == Path("b/model.safetensors").read_bytes()
+    assert not Path("a/checkpoint.safetensors").exists()
+
+
+def test_lab_copies_only_what_is_missing(tmp_path):
+    first = tmp_path / copy_chapters(tmp_path)
+    assert first.name == "00-start-here.ipynb"
+    first.write_text("my edits")
+    (tmp_path / "03-attention.ipynb").unlink()
+    copy_chapters(tmp_path)
+    assert first.read_text() == "my edits"
+    assert (tmp_path / "03-attention.ipynb").exists()

@@ -1,0 +1,62 @@
+import gzip
+
+import pytest
+
+from minitx import InputError
+from minitx.data.table import read_table
+from minitx.data.text import read_lines, read_parallel
+
+PAIRS = [("Ja, gern", "Yes, gladly"), ("Tür", "NA")]
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content, name="file.txt"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize("text", ["a\n\nb\u2028c\n", "\ufeffa\r\n\r\nb\u2028c", "a\r\rb\u2028c\r"])
+def test_only_line_endings_end_a_line(file, text):
+    assert read_lines(file(text)) == ["a", "", "b\u2028c"]
+    assert read_lines(file(gzip.compress(text.encode()), "a.gz")) == ["a", "", "b\u2028c"]
+
+
+def test_text_that_is_not_utf8_names_its_line(file):
+    with pytest.raises(InputError, match="line 2: this is not UTF-8"):
+        read_lines(file("a\nTür\n".encode("cp1252")))
+
+
+def test_parallel_files_must_be_equally_long_apart_from_blank_ends(file):
+    assert read_parallel(file("a\n\n\n", "de"), file("b", "en")) == [("a", "b")]
+    with pytest.raises(InputError, match="has 2 lines but .* has 1"):
+        read_parallel(file("a\nb\n", "de"), file("c\n", "en"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ja, gern\tYes, gladly\nTür\tNA\n",
+        "Ja, gern;Yes, gladly\r\n\r\n;\r\nTür;NA",
+        '\ufeffDE,EN\n"Ja, gern", "Yes, gladly"\nTür,NA,,\n',
+        "My sentences\n\nGerman\tEnglish\nJa, gern\tYes, gladly\nTür\tNA\n",
+        "Ja, gern\tYes, gladly\tCC-BY 2.0\nTür\tNA\tCC-BY 2.0\n",
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(file, text):
+    assert read_table(file(text)).pairs == PAIRS
+
+
+def test_an_unusual_header_can_be_declared(file):
+    assert read_table(file("Frage\tAntwort\na\tb\n"), header=True).pairs == [("a", "b")]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("a\tb\nc\nd\te\n", "line 2"), ("a,b;c\n", "commas and at semicolons"), ("\n", "no sentence")],
+)
+def test_a_broken_or_ambiguous_table_names_the_cause(file, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_table(file(text))

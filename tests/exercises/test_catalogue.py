@@ -1,0 +1,48 @@
+"""Every known mistake must be visible to the cases, and distinct from every other."""
+
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+from minitx.exercises.catalogue import EXERCISES
+from minitx.exercises.judging import judge
+from minitx.exercises.printed import printed_solutions
+from minitx.exercises.running import run
+
+
+def making(exercise, *mistakes):
+    """The exercise as one of plain functions, and a solution to it that makes these mistakes."""
+    right = partial(exercise.imitate, frozenset())
+    right.__name__ = exercise.name
+    plain = replace(exercise, reference=right, drive=lambda f, *given: f(*given), gradients=False)
+    return plain, partial(exercise.imitate, frozenset(mistakes))
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_an_imitation_with_no_mistake_equals_the_package(name):
+    exercise = EXERCISES[name]
+    right = exercise.drive if exercise.is_module else partial(exercise.drive, exercise.reference)
+    for case in exercise.cases():
+        wanted = run(right, case)
+        assert wanted.error is None
+        assert case.note or run(partial(exercise.imitate, frozenset()), case).matches(wanted)
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_each_known_mistake_is_named_as_itself(name):
+    exercise = EXERCISES[name]
+    reports = {mistake: judge(*making(exercise, mistake)) for mistake in exercise.mistakes}
+    missed = {m: r.message for m, r in reports.items() if exercise.mistakes[m] not in r.message}
+    assert not missed
+
+
+def test_two_mistakes_at_once_are_both_named():
+    exercise = EXERCISES["sinusoidal_positions"]
+    message = judge(*making(exercise, "swapped", "doubled")).message
+    assert exercise.mistakes["swapped"] in message
+    assert exercise.mistakes["doubled"] in message
+
+
+def test_every_exercise_has_a_printed_solution():
+    assert printed_solutions().keys() == EXERCISES.keys()

@@ -1,0 +1,96 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+import minitx
+from minitx import InputError, Translator
+from minitx.data import multi30k_or_none, phrasebook
+from minitx.nn import Parts
+from minitx.training import score
+
+SHIPPED = Path(minitx.__file__).parent / "translator" / "shipped"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Path(shutil.copytree(SHIPPED / "phrasebook", tmp_path / "模型 copy"))
+
+
+def test_the_shipped_model_reaches_36_bleu_within_12_mb(translator):
+    assert sum(path.stat().st_size for path in (SHIPPED / "multi30k").iterdir()) < 12e6
+    if (pairs := multi30k_or_none("test")) is None:
+        pytest.skip("Multi30k cannot be had")
+    german, english = zip(*pairs, strict=True)
+    assert score(translator.translate(german), english).bleu >= 36
+
+
+def test_the_phrasebook_model_translates_unseen_phrases(phrasebook_translator):
+    german, english = zip(*phrasebook.pairs("test"), strict=True)
+    assert score(phrasebook_translator.translate(german, beam_size=1), english).bleu > 98
+
+
+def test_order_and_blanks_are_kept(phrasebook_translator):
+    sentences = ["bitte machen sie das fenster zu", "", "ich möchte ein bier", " \t"]
+    wanted = ["please close the window", "", "i want a beer", ""]
+    assert phrasebook_translator.translate(sentences) == wanted
+    assert phrasebook_translator.translate([]) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        (["ein bier"], TypeError, "list of sentences"),
+        ([["a", None]], TypeError, "sentence 2"),
+        ([["a", "a" * 1001]], InputError, "line 2 has 1,001 characters"),
+        ([["a"], 0], InputError, "from 1 to 64"),
+    ],
+)
+def test_bad_arguments_are_refused(phrasebook_translator, arguments, error, message):
+    with pytest.raises(error, match=message):
+        phrasebook_translator.translate(*arguments)
+
+
+def test_a_saved_model_loads_whole_and_is_never_overwritten(phrasebook_translator, tmp_path):
+    phrasebook_translator.save(tmp_path)
+    state = torch.get_rng_state()
+    loaded = Translator.load(str(tmp_path))
+    assert torch.equal(torch.get_rng_state(), state)
+    torch.testing.assert_close(loaded.model.state_dict(), phrasebook_translator.model.state_dict())
+    with pytest.raises(InputError, match="already holds"):
+        loaded.save(tmp_path)
+
+
+def test_a_model_with_other_parts_is_not_saved_as_if_it_had_none(phrasebook_translator, tmp_path):
+    parts = Parts(feed_forward=lambda config: torch.nn.Identity())
+    model = minitx.Transformer(phrasebook_translator.model.config, parts)
+    with pytest.raises(InputError, match="custom parts"):
+        Translator(model, phrasebook_translator.tokenizer).save(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["config.json", "tokenizer.json", "model.safetensors"])
+def test_a_damaged_or_missing_file_is_named(folder, name):
+    (folder / name).write_bytes((folder / name).read_bytes()[:-20])
+    with pytest.raises(InputError, match=f"{name} is damaged"):
+        Translator.load(folder)
+    (folder / name).unlink()
+    with pytest.raises(InputError, match=f"{name} is missing"):
+        Translator.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("version", "sizes", "message"),
+    [
+        (2, {}, "update minitx"),
+        (1, {"d_ff": 8}, "does not match the sizes"),
+        (1, {"vocab_size": 9}, "says 9"),
+        (1, {"n_encoder_layers": 10**9}, "fewer layers"),
+    ],
+)
+def test_a_config_that_does_not_fit_is_refused(folder, version, sizes, message):
+    model = json.loads((folder / "config.json").read_text())["model"] | sizes
+    (folder / "config.json").write_text(json.dumps({"format_version": version, "model": model}))
+    with pytest.raises(InputError, match=message):
+        Translator.load(folder)
