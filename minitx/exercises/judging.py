@@ -97,7 +97,7 @@ class _Trial:
         return difference(name, mine, right), side_by_side(mine, right)
 
     def _likely_mistakes(self, case: Case, got: Outcome) -> list[str]:
-        """The one or two known mistakes that give this very result, and fit the other cases best."""
+        """The one or two known mistakes that give this very result and best fit the rest."""
 
         def imitation(wrong: tuple[str, ...]) -> Call:
             return partial(self.exercise.imitate, frozenset(wrong))

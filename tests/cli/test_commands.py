@@ -93,18 +93,21 @@ def test_a_table_and_two_files_train_the_same_model(command):
     Path("pairs.csv").write_text("DE;EN\n" + "\n".join(map(";".join, pairs)), encoding="utf-8")
     for name, side in zip(("de", "en"), zip(*pairs, strict=True), strict=True):
         Path(name).write_text("\n".join(side), encoding="utf-8")
-    first = command(*"train --data pairs.csv --steps 2 --out a".split())
-    command(*"train --source de --target en --steps 2 --out b".split())
+    first = command(*["train", "--data", "pairs.csv", "--steps", "2", "--out", "a"])
+    command(*["train", "--source", "de", "--target", "en", "--steps", "2", "--out", "b"])
     assert (first.status, first.out) == (0, "")
     assert Path("a/model.safetensors").read_bytes() == Path("b/model.safetensors").read_bytes()
     assert command("translate", "--model", "a", stdin=b"ich").out.count("\n") == 1
-    assert "already holds" in command(*"train --data pairs.csv --steps 2 --out a".split()).status
+    assert (
+        "already holds"
+        in command(*["train", "--data", "pairs.csv", "--steps", "2", "--out", "a"]).status
+    )
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(command, monkeypatch):
     monkeypatch.setattr("minitx.translator.run._CHECKPOINT_SECONDS", 0)
     list(itertools.islice(Run.start(phrasebook.pairs("train"), Path("a"), 4, None, 0).train(), 2))
-    train = "train --data phrasebook --steps 4 --out".split()
+    train = ["train", "--data", "phrasebook", "--steps", "4", "--out"]
     assert "add --resume" in command(*train, "a").status
     assert command(*train, "a", "--resume").status == 0
     command(*train, "b")

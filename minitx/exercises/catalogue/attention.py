@@ -101,7 +101,7 @@ EXERCISES = [
         ],
         imitate=_softmax,
         mistakes={
-            "no_exp": "the scores are divided by their sum as they are, so a weight can be negative.",
+            "no_exp": "the scores are simply divided by their sum, so a weight can be negative.",
             "first_axis": "the weights add up to 1 along the first axis, not the last.",
             "second_axis": "the weights add up to 1 along axis 1, which is not always the last.",
             "whole": "the whole tensor adds up to 1, but each row should.",

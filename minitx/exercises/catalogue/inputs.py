@@ -102,7 +102,7 @@ EXERCISES = [
         mistakes={
             "swapped": "sines and cosines have changed places.",
             "sines": "every column is a sine.",
-            "halves": "all sines come first and then all cosines. The trained model alternates them.",
+            "halves": "all sines come first, then all cosines. The trained model alternates them.",
             "doubled": "the exponent is doubled. If your index goes 0, 2, 4, it is 2i already.",
             "halved": "the exponent is half of what it should be.",
             "unpaired": "each column has its own frequency, but a sine and its cosine share one.",

@@ -77,7 +77,7 @@ EXERCISES = [
             "upper": "the triangle is mirrored: each position sees the future, and not the past.",
             "not_itself": "it is off by one: a position cannot see itself.",
             "peeks": "it is off by one: a position sees the very token that it should predict.",
-            "top_left": "the triangle starts at the top left, but the queries are the last positions.",
+            "top_left": "the triangle starts top left, but the queries are the last positions.",
             "sign": "the diagonal is moved in the wrong direction.",
             "square": "n_keys is ignored.",
         },

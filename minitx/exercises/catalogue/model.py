@@ -21,7 +21,7 @@ def _run(model: Any, source: Tensor, target: Tensor) -> tuple[Any, ...]:
 
 
 def _real(logits: Any, target: Tensor) -> Any:
-    """What a padded position predicts is never used, so masking the target's padding is optional."""
+    """What a padded position predicts is never used, so masking it is optional."""
     fits = isinstance(logits, Tensor) and logits.shape[:-1] == target.shape
     return logits.masked_fill((target == PAD)[..., None], 0) if fits else logits
 
@@ -86,7 +86,7 @@ EXERCISES = [
             "two_tables": "the embedding table is counted twice, but it is shared.",
             "untied": "the embedding table is counted three times, but it is shared.",
             "no_last": "the norms at the end of Pre-LN stacks are not counted.",
-            "always_last": "norms are counted at the end of the stacks, and Post-LN has none there.",
+            "always_last": "a norm is counted at the end of each stack, and Post-LN has none.",
         },
         runs=None,
     ),
@@ -115,7 +115,7 @@ EXERCISES = [
             "no_causal": "the decoder has no causal mask, so it sees the future.",
             "causal_encoder": "the encoder has a causal mask, but it may read the whole source.",
             "encoder_padding": "the encoder reads the source's padding.",
-            "cross_padding": "the decoder is not given source_mask, so it reads the source's padding.",
+            "cross_padding": "the decoder gets no source_mask, so it reads the source's padding.",
             "no_logits": "the decoder's vectors are returned, and not yet a score for each token.",
             "softmax": "these are probabilities. The loss applies the softmax itself.",
             "log_softmax": "these are log-probabilities, where plain logits are wanted.",

@@ -148,7 +148,7 @@ EXERCISES = [
             "always_pre": "config.norm is ignored: this is always Pre-LN.",
             "always_post": "config.norm is ignored: this is always Post-LN.",
             "crossed": "Pre-LN and Post-LN have changed places.",
-            "stream": "the normalised x is added back. In Pre-LN the residual path stays untouched.",
+            "stream": "the normalised x is added back. Pre-LN leaves the residual path untouched.",
             "after": "the norm is applied to the sublayer's output, which is neither order.",
             "no_sum": "x is not added back, so there is no residual path.",
             "no_norm": "the norm is not applied.",

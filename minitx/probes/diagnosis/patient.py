@@ -101,7 +101,7 @@ class Patient:
         return max(moved.item(), eps * before.abs().max().item())
 
     def open_gates(self) -> None:
-        """Move weights that start at zero, as training would, or all behind them would seem dead."""
+        """Move weights that start at zero, as training would, or all behind would seem dead."""
         while True:
             gradients = self.gradients(self.source, self.target).items()
             shut = [n for n, gradient in gradients if gradient.any() and not self.weights[n].any()]

@@ -18,7 +18,7 @@ _CHAPTERS = {
 }
 _TEXTS = {
     "tokens": "The text is cut into pieces of words, and each piece is replaced by its number.",
-    "embedding": "Each number picks a learned vector. Waves added to it say where the token stands. "
+    "embedding": "Each number picks a learned vector. Added waves say where the token stands. "
     "One table serves both languages, and the logits too.",
     "attention": "Every German token reads every other, and takes in what it finds relevant.",
     "masked": "Every English token reads the ones before it. A mask hides those that follow, "
@@ -27,7 +27,7 @@ _TEXTS = {
     "added to the vector that went in.",
     "encoder": "The encoder's result: one vector for each German token, in its context. "
     "It is computed once for a sentence.",
-    "cross": "Each English position reads the memory. This is the only road from German to English.",
+    "cross": "Each English position reads the memory. It is the only road from German to English.",
     "logits": "The last vector is compared with each token's embedding, which gives each a score.",
     "decoding": "One token is chosen and appended to the English so far. Then the decoder runs "
     "again, until it chooses to stop.",

@@ -46,9 +46,9 @@ class Widget(anywidget.AnyWidget):
     def to_html(self) -> str:
         """A fragment of HTML that holds the live widget, and needs no kernel and no network."""
         name = f"mtx-{uuid.uuid4().hex}"
-        state = html.escape(json.dumps(self.data, separators=(",", ":")), quote=False)
+        state = html.escape(json.dumps(self.data, separators=(",", ":")))
         return (
-            f'<div id="{name}"><span hidden class="tex2jax_ignore mathjax_ignore">{state}</span>'
+            f'<div id="{name}" data-state="{state}">'
             "<noscript>This picture needs JavaScript.</noscript></div>"
             f'<style>{_styles(self._module)}</style><script type="module">'
             + _script(self._module, "standalone.js").replace("WIDGET_ID", name)

@@ -44,7 +44,7 @@ _SUBLAYERS = {"self": "self-attention", "cross": "cross-attention", "feed": "fee
 
 
 class DimensionFlow(Widget):
-    """A Transformer's `Config`, with every size as a control; or any `Trace` of up to 2,000 steps."""
+    """A Transformer's `Config`, with its sizes as controls; or any `Trace` of up to 2,000 steps."""
 
     _module = "dimension_flow"
 

@@ -3,18 +3,37 @@ import { div, el, redraw } from "./parts/dom.js";
 import { widget } from "./parts/widget.js";
 
 /** Text between backticks is code. */
-const marked = (text) => text.split("`").map((part, i) => (i % 2 ? el("span", { class: "mtx-code" }, part) : part));
+const marked = (text) =>
+  text.split("`").map((part, i) => (i % 2 ? el("span", { class: "mtx-code" }, part) : part));
 
 function question({ text, answers }, number) {
   const verdict = el("div", { role: "status" });
   const buttons = answers.map((answer, i) =>
-    pressable(`answer ${number} ${i}`, false, () => {
-      for (const button of buttons) button.setAttribute("aria-pressed", button === buttons[i]);
-      redraw(verdict, div(answer.right ? "mtx-problem mtx-right" : "mtx-problem", el("b", {}, answer.right ? "Right. " : "Not quite. "), marked(answer.reason)));
-    }, marked(answer.text)),
+    pressable(
+      `answer ${number} ${i}`,
+      false,
+      () => {
+        for (const button of buttons) button.setAttribute("aria-pressed", button === buttons[i]);
+        redraw(
+          verdict,
+          div(
+            answer.right ? "mtx-problem mtx-right" : "mtx-problem",
+            el("b", {}, answer.right ? "Right. " : "Not quite. "),
+            marked(answer.reason),
+          ),
+        );
+      },
+      marked(answer.text),
+    ),
   );
   const label = `Question ${number + 1}`;
-  return el("div", { class: "mtx-question", role: "group", "aria-label": label }, div("", el("b", {}, `${number + 1}. `), marked(text)), buttons, verdict);
+  return el(
+    "div",
+    { class: "mtx-question", role: "group", "aria-label": label },
+    div("", el("b", {}, `${number + 1}. `), marked(text)),
+    buttons,
+    verdict,
+  );
 }
 
 export default widget("Check your understanding", (root, { questions }) => {

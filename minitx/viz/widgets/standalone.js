@@ -1,5 +1,5 @@
 // Starts a widget on a page with no kernel. Python puts this after the widget, which it names `main`.
 const host = document.getElementById("WIDGET_ID");
-const stored = JSON.parse(host.firstElementChild.textContent);
+const stored = JSON.parse(host.dataset.state);
 host.replaceChildren();
 main.render({ model: { get: () => stored, on() {} }, el: host });

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: lab test book test-browser lint notebooks
+
+lab: .venv/.course
+	$(BIN)/minitx lab -- $(OPTIONS)
+
+test: .venv/.dev
+	$(BIN)/pytest
+
+# --all, since Sphinx cannot tell that a change in the package changes a chapter's outputs.
+book: .venv/.dev
+	$(BIN)/jb build . --config book/_config.yml --toc book/_toc.yml --path-output book \
+		--all -W --keep-going
+
+# Drives the site that `make book` last built.
+test-browser: .venv/.dev node_modules/.package-lock.json | book/_build/html/index.html
+	$(BIN)/pytest -m browser tests/browser
+
+lint: .venv/.dev node_modules/.package-lock.json
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npx biome check .
+
+# Writes each .ipynb from its .md, formats the cells, and carries the formatting back.
+notebooks: .venv/.dev
+	$(BIN)/jupytext --quiet --to ipynb --update chapters/*.md
+	$(BIN)/ruff format chapters/*.ipynb
+	$(BIN)/jupytext --quiet --to md:myst chapters/*.ipynb
+
+book/_build/html/index.html:
+	$(MAKE) book
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.course: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install -c constraints.txt -e .
+	touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install -c constraints.txt -e '.[dev]'
+	touch $@ .venv/.course
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci

@@ -1,0 +1,46 @@
+title: minitx
+author: the minitx project
+copyright: "2026"
+only_build_toc_files: true
+# The .md twin of each notebook would claim the same page.
+exclude_patterns: [".*", "**/.*", "**/_build", node_modules, minitx-course, "chapters/*.md"]
+
+execute:
+  execute_notebooks: force
+  timeout: 300
+  run_in_temp: true # so that no build writes into chapters/my_parts
+
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+
+latex:
+  use_jupyterbook_latex: false
+
+sphinx:
+  recursive_update: true
+  extra_extensions: [sphinx.ext.autodoc]
+  local_extensions:
+    offline: _extensions
+    reference: _extensions
+  config:
+    language: en
+    myst_heading_anchors: 3
+    nb_execution_raise_on_error: true
+    nb_merge_streams: true
+    # A widget's HTML is live without a kernel, and needs no widget manager from a CDN.
+    nb_mime_priority_overrides: [[html, text/html, 5]]
+    nb_render_markdown_format: myst
+    nb_ipywidgets_js: {}
+    nb_code_prompt_show: "Show {type}"
+    nb_code_prompt_hide: "Hide {type}"
+    mathjax_path: mathjax/tex-chtml.js
+    html_show_search_summary: false # it fetches pages, which file:// forbids
+    html_static_path: [book/_static]
+    html_favicon: book/_static/icon.svg
+    html_show_copyright: false
+    html_context: {default_mode: auto}
+    html_theme_options:
+      navbar_persistent: []
+      search_bar_text: Search the course
+      pygments_light_style: github-light-high-contrast
+      pygments_dark_style: github-dark-high-contrast

@@ -1,0 +1,30 @@
+format: jb-book
+root: book/index.md
+parts:
+  - caption: Part I. Build it
+    chapters:
+      - file: chapters/00-start-here.ipynb
+      - file: chapters/01-tokens-and-batches.ipynb
+      - file: chapters/02-embeddings-and-positions.ipynb
+      - file: chapters/03-attention.ipynb
+      - file: chapters/04-masks.ipynb
+      - file: chapters/05-many-heads.ipynb
+      - file: chapters/06-feed-forward-residuals-norm.ipynb
+      - file: chapters/07-the-encoder.ipynb
+      - file: chapters/08-the-decoder.ipynb
+      - file: chapters/09-the-whole-transformer.ipynb
+  - caption: Part II. Make it translate
+    chapters:
+      - file: chapters/10-training.ipynb
+      - file: chapters/11-decoding.ipynb
+      - file: chapters/13-reading-attention.ipynb
+      - file: chapters/14-debugging-clinic.ipynb
+  - caption: Reference
+    chapters:
+      - file: book/glossary.md
+      - file: docs/commands.md
+      - file: docs/exercises.md
+      - file: docs/widgets.md
+      - file: docs/models.md
+      - file: docs/performance.md
+      - file: book/api.md

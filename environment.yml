@@ -1,0 +1,23 @@
+# conda-forge picks a GPU build of torch where it finds a driver, and the CPU build elsewhere.
+name: minitx
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - anywidget>=0.11
+  - jaxtyping>=0.3
+  - jupyterlab>=4.4,<5
+  - matplotlib-base>=3.9
+  - numpy>=1.26
+  - pooch>=1.8
+  - pytorch>=2.6
+  - sacrebleu>=2.4
+  - safetensors>=0.5
+  - seaborn>=0.13
+  - tokenizers>=0.21,<1
+  - tqdm>=4.66
+  - typer>=0.16
+  - pip
+  - pip:
+      - -e .
