@@ -1,0 +1,75 @@
+"""Every page that `make book` built."""
+
+import json
+
+import pytest
+import yaml
+from playwright.sync_api import expect
+
+from tests.notebooks import CHAPTERS, ROOT, cells
+from tests.serving import serve
+
+pytestmark = pytest.mark.browser
+SITE = ROOT / "book/_build/html"
+TOC = yaml.safe_load((ROOT / "book/_toc.yml").read_text(encoding="utf-8"))
+FILES = [TOC["root"], *(entry["file"] for part in TOC["parts"] for entry in part["chapters"])]
+PAGES = [f"{file.rpartition('.')[0]}.html" for file in FILES]
+AXE = """async () => (await axe.run("article.bd-article")).violations
+    .filter(v => ["serious", "critical"].includes(v.impact))
+    .flatMap(v => v.nodes.slice(0, 3).map(n => `${v.id}: ${n.html.slice(0, 150)}`))"""
+
+
+def open_page(page, address):
+    page.goto(address)
+    page.evaluate("window.MathJax?.startup?.promise.then(() => document.fonts.ready).then(() => 0)")
+    expect(page.locator(".mtx")).to_have_count(page.locator("[id^=mtx-][data-state]").count())
+
+
+def work_the_controls(widget):
+    for slider in widget.get_by_role("slider").all():
+        for key in ("End", "Home", "ArrowRight"):
+            slider.press(key)
+    for role in ("checkbox", "button"):
+        if (control := widget.get_by_role(role, disabled=False)).count():
+            control.last.press("Space")
+
+
+def test_the_contents_list_every_chapter():
+    assert {f"chapters/{path.name}" for path in CHAPTERS.values()} <= set(FILES)
+
+
+@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
+def test_a_page_works_from_a_file(page, name, scheme, width):
+    assert (SITE / name).stat().st_size < 2_000_000
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 800})
+    open_page(page, (SITE / name).as_uri())
+    expect(page.locator("html")).to_have_attribute("data-theme", scheme)
+    expect(page.locator(".math:not(:has(mjx-container)), mjx-merror")).to_have_count(0)
+    expect(page.locator(".output.stderr, .output.traceback")).to_have_count(0)
+
+    page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
+    page.add_script_tag(path=ROOT / "node_modules/axe-core/axe.min.js")
+    assert page.evaluate(AXE) == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    for widget in page.locator(".mtx").all():
+        work_the_controls(widget)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_search_finds_a_chapter_from_a_file(page):
+    page.goto(f"{(SITE / 'search.html').as_uri()}?q=smoothing")
+    page.locator("#search-results").get_by_role("link", name="10 · Training").first.click()
+    expect(page.get_by_role("heading", name="Label smoothing")).to_be_visible()
+
+
+def test_under_a_sub_path_the_front_page_leads_to_a_chapter_and_its_notebook(page):
+    with serve(SITE.parents[1]) as address:
+        page.goto(f"{address}/_build/html/")
+        page.locator("article").get_by_role("link", name="03", exact=True).first.click()
+        expect(page.get_by_role("group", name="Attention calculator")).to_be_visible()
+        expect(page.locator("mjx-container").first).to_be_visible()
+        link = page.locator("a.btn-download-source-button").evaluate("a => a.href")
+        notebook = json.loads(page.request.get(link).body())
+    assert ["".join(cell["source"]) for cell in notebook["cells"]] == cells("03")

@@ -1,0 +1,48 @@
+"""Every chapter keeps the form that the course promises."""
+
+import re
+
+import jupytext
+import pytest
+
+from minitx import exercises
+from tests.notebooks import CHAPTERS, cells
+
+each_chapter = pytest.mark.parametrize("chapter", CHAPTERS)
+
+
+@each_chapter
+def test_the_notebook_equals_its_source_and_has_no_outputs(chapter):
+    path = CHAPTERS[chapter]
+    notebook, source = jupytext.read(path), jupytext.read(path.with_suffix(".md"))
+    contents = [[(c.cell_type, c.source, c.metadata) for c in n.cells] for n in (notebook, source)]
+    assert contents[0] == contents[1], "run `make notebooks`"
+    assert not any(cell.get("outputs") for cell in notebook.cells)
+
+
+@each_chapter
+def test_links_lead_somewhere_and_no_directive_would_show_raw_in_jupyterlab(chapter):
+    prose = "\n".join(cells(chapter, "markdown"))
+    for link in re.findall(r"\]\((?!https://)([^)]+)\)", prose):
+        assert (CHAPTERS[chapter].parent / link).is_file()
+    assert not re.search(r"```\{|:::|\{[a-z]+\}`", prose)
+
+
+@pytest.mark.parametrize("chapter", list(CHAPTERS)[1:])
+def test_each_exercise_has_difficulty_minutes_a_stub_hints_and_a_solution(chapter):
+    found = "\n\n".join(cells(chapter)).split("### Exercise ")[1:]
+    assert len(found) >= 2
+    for text in found:
+        assert re.search(r"\*(Easy|Medium|Hard), \d+ minutes\.\*", text)
+        for part in ("NotImplementedError", ">Hint 1<", ">Hint 2<", ">Solution<"):
+            assert part in text
+
+
+@each_chapter
+def test_the_quiz_gives_a_reason_for_every_answer(chapter):
+    assert f"exercises.quiz({int(chapter)})" in cells(chapter, "code")
+    questions = exercises.quiz(int(chapter)).data["questions"]
+    assert 2 <= len(questions) <= 3
+    for question in questions:
+        assert sum(answer["right"] for answer in question["answers"]) == 1
+        assert all(answer["reason"].endswith(".") for answer in question["answers"])

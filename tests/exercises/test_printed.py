@@ -1,0 +1,116 @@
+"""The stubs and solutions as the chapters print them."""
+
+from functools import cache
+
+import pytest
+
+from minitx import exercises
+from minitx.exercises.catalogue import EXERCISES
+from tests.notebooks import cells, imports, solutions
+
+
+@cache
+def solved(chapter):
+    namespace = {}
+    exec("\n".join([imports(chapter), *solutions(chapter).values()]), namespace)
+    return namespace
+
+
+def chapter_of(name):
+    return f"{EXERCISES[name].chapter:02}"
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_the_printed_solution_passes_with_no_note(name):
+    report = exercises.check(name, solved(chapter_of(name))[name])
+    assert report.message == f"{name}: passed."
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_the_stub_is_not_attempted(name):
+    chapter, namespace = chapter_of(name), {}
+    (stub,) = [c for c in cells(chapter, "code") if c.endswith(f'check("{name}", {name})')]
+    exec(f"{imports(chapter)}\n{stub}", namespace)
+    report = exercises.check(name, namespace[name])
+    assert not report.passed
+    assert "not attempted" in report.message
+
+
+ATTENTION = "scaled_dot_product_attention"
+# Each is written into a printed solution: (exercise, right, wrong, mistake or words to expect).
+SLIPS = [
+    ("pad", "row + [PAD] * (width - len(row))", "[PAD] * (width - len(row)) + row", "left"),
+    ("collate", "[*en, EOS]", "[SOS, *en]", "unshifted"),
+    ("TokenEmbedding", " * math.sqrt(self.weight.shape[1])", "", "unscaled"),
+    ("sinusoidal_positions", "-2 * (column // 2)", "-4 * (column // 2)", "doubled"),
+    ("sinusoidal_positions", "torch.arange(length)", "torch.arange(1, length + 1)", "from_one"),
+    ("SinusoidalPositions", "[start:]", "[:seq]", "start"),
+    ("softmax", "scores - scores.amax(dim=-1, keepdim=True)", "scores", "overflow"),
+    (ATTENTION, " / math.sqrt(query.shape[-1])", "", "unscaled"),
+    (ATTENTION, "math.sqrt(query.shape[-1])", "query.shape[-1]", "no_root"),
+    (ATTENTION, "softmax(dim=-1)", "softmax(dim=-2)", "axis"),
+    (ATTENTION, "mask is not None", "False", "no_mask"),
+    (ATTENTION, "weights @ value, weights", "weights, weights @ value", "order"),
+    ("padding_mask", "!= pad_id", "!= 0", "pad_id"),
+    ("padding_mask", "[:, None, None, :]", "[:, None, :, None]", "queries"),
+    ("causal_mask", "<=", ">", "inverted"),
+    ("causal_mask", "<=", "<", "not_itself"),
+    ("causal_mask", "n_keys - n_queries, n_keys", "n_queries", "top_left"),
+    (
+        "split_heads",
+        "seq, n_heads, d_model // n_heads).transpose(1, 2)",
+        "n_heads, seq, -1)",
+        "view",
+    ),
+    ("merge_heads", ".transpose(1, 2)", "", "view"),
+    ("MultiHeadAttention", "self.value(memory)", "self.key(memory)", "key_twice"),
+    ("MultiHeadAttention", "value, mask)", "value)", "no_mask"),
+    ("FeedForward", ".relu()", "", "linear"),
+    (
+        "FeedForward",
+        "self.dropout(self.widen",
+        "nn.functional.dropout(self.widen",
+        "two equal calls",
+    ),
+    ("layer_norm", "centred.square().mean(", "x.var(", "unbiased"),
+    ("layer_norm", "(variance + eps).sqrt()", "(variance.sqrt() + eps)", "outside"),
+    ("layer_norm", "centred = x - x.mean(", "centred = x\n    x -= x.mean(", "in place"),
+    ("Residual", 'self.config.norm == "pre"', "True", "always_pre"),
+    ("Residual", "return x + self", "return self.norm(x) + self", "stream"),
+    ("EncoderLayer", "self_attention(y,", "self_attention(x,", "outer"),
+    ("Encoder", "self.norm(x)", "x", "no_norm"),
+    ("DecoderLayer", "y, memory, source_mask", "y, memory", "no_source_mask"),
+    ("Decoder", "in self.layers", "in self.layers[:-1]", "short"),
+    ("count_parameters", "2 * attention", "attention", "no_cross"),
+    ("Transformer", " & causal", "", "no_causal"),
+    ("Transformer", "logits(x)", "logits(x).softmax(-1)", "softmax"),
+    ("sequence_loss", "logits.log_softmax", "logits.softmax(-1).log_softmax", "softmax"),
+    ("sequence_loss", "real.sum().clamp(min=1)", "real.numel()", "count"),
+    ("noam_rate", "min(", "max(", "max"),
+    ("clip_gradients", "length > max_norm", "True", "always"),
+    ("greedy_decode", ".all()", ".any()", "any"),
+    ("greedy_decode", "[:, -1]", "[:, 0]", "first_position"),
+    ("Cache", "key[rows], value[rows]", "key[sorted(rows)], value[sorted(rows)]", "unordered"),
+    ("beam_search", "total / (", "total * (", "sign"),
+    ("beam_search", "while alive:", "while alive and not finished:", "first_finished"),
+    ("head_entropy", "log2", "log", "nats"),
+    (
+        "rollout",
+        "(weights.mean(dim=0) + identity) / 2 @ flow",
+        "flow @ (weights.mean(0) + identity) / 2",
+        "order",
+    ),
+    ("sees_future", "model.eval()", "pass", "training"),
+    ("without_gradient", " or not parameter.grad.any()", "", "no_zero"),
+]
+
+
+@pytest.mark.parametrize(("name", "right", "wrong", "cause"), SLIPS)
+def test_a_slip_in_real_code_gets_the_right_diagnosis(name, right, wrong, cause):
+    chapter = chapter_of(name)
+    code, namespace = solutions(chapter)[name], dict(solved(chapter))
+    assert right in code
+    exec(code.replace(right, wrong), namespace)
+    report = exercises.check(name, namespace[name])
+    assert not report.passed
+    assert EXERCISES[name].mistakes.get(cause, cause) in report.message

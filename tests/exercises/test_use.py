@@ -1,0 +1,83 @@
+"""A learner's code inside the shipped translator."""
+
+import pytest
+import torch
+from torch import nn
+
+import minitx
+from minitx import exercises
+
+SENTENCES = ["Ein kleiner Hund rennt über die Wiese.", "Zwei Frauen lachen."]
+
+
+def only_reshapes(x, n_heads):
+    return x.reshape(len(x), n_heads, x.shape[1], -1)
+
+
+class Feed(nn.Module):
+    activation = staticmethod(torch.relu)
+
+    def __init__(self, d_model, d_ff):
+        super().__init__()
+        self.widen, self.narrow = nn.Linear(d_model, d_ff), nn.Linear(d_ff, d_model)
+
+    def forward(self, x):
+        return self.narrow(self.activation(self.widen(x)))
+
+
+class BentWrongly(Feed):
+    activation = staticmethod(torch.sigmoid)
+
+
+def test_right_parts_change_nothing_and_several_can_be_active(translator):
+    calls = []
+
+    def norm(x, weight, bias, eps):
+        calls.append(1)
+        return nn.functional.layer_norm(x, weight.shape, weight, bias, eps)
+
+    before = translator.translate(SENTENCES)
+    with exercises.use("layer_norm", norm), exercises.use("FeedForward", Feed):
+        assert translator.translate(SENTENCES) == before
+    assert calls
+
+
+@pytest.mark.parametrize(
+    ("name", "part"), [("split_heads", only_reshapes), ("FeedForward", BentWrongly)]
+)
+def test_a_wrong_part_breaks_the_translation_only_inside_the_block(translator, name, part):
+    before = translator.translate(SENTENCES)
+    with exercises.use(name, part):
+        assert translator.translate(SENTENCES) != before
+    assert translator.translate(SENTENCES) == before
+
+
+def test_everything_is_restored_after_an_exception(translator):
+    before = minitx.split_heads, minitx.nn.FeedForward.forward, translator.translate(SENTENCES)
+    with (
+        pytest.raises(ZeroDivisionError),
+        exercises.use("FeedForward", BentWrongly),
+        exercises.use("split_heads", lambda x, n_heads: 1 / 0),
+    ):
+        translator.translate(SENTENCES)
+    after = minitx.split_heads, minitx.nn.FeedForward.forward, translator.translate(SENTENCES)
+    assert after == before
+
+
+def test_a_part_that_never_ran_is_an_error_and_not_a_success(translator):
+    with (
+        pytest.raises(RuntimeError, match="your beam_search did not"),
+        exercises.use("beam_search", lambda *_: []),
+    ):
+        translator.translate(SENTENCES, beam_size=1)
+
+
+def test_a_solution_may_call_the_part_that_it_replaces(translator):
+    before = translator.translate(SENTENCES)
+    with exercises.use("causal_mask", lambda *sizes: minitx.causal_mask(*sizes)):
+        assert translator.translate(SENTENCES) == before
+
+
+def test_checking_is_not_fooled_by_a_wrong_part_in_use():
+    with exercises.use("split_heads", only_reshapes):
+        assert not exercises.check("split_heads", only_reshapes).passed

@@ -1,0 +1,40 @@
+"""The chapters as data, and a way to run cells in a real kernel."""
+
+import os
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+from minitx.exercises.printed import printed_solutions
+
+ROOT = Path(__file__).parents[1]
+CHAPTERS = {p.name[:2]: p for p in sorted(ROOT.glob("chapters/*.ipynb"))}
+
+
+def cells(chapter, kind=None):
+    found = nbformat.read(CHAPTERS[chapter], as_version=4).cells
+    return [cell.source for cell in found if kind in (None, cell.cell_type)]
+
+
+def imports(chapter):
+    lines = cells(chapter, "code")[0].splitlines()
+    return "\n".join(line for line in lines if line.startswith(("import ", "from ")))
+
+
+def solutions(chapter):
+    """The printed solutions of a chapter, by name, in its order."""
+    text = "\n".join(cells(chapter, "markdown"))
+    return {name: code for name, code in printed_solutions().items() if code in text}
+
+
+def run_in_kernel(sources, folder, **environment):
+    """What each cell prints or returns, as text."""
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    NotebookClient(notebook).execute(cwd=folder, env=os.environ | environment)
+    return [
+        "".join(
+            out.get("text") or out.get("data", {}).get("text/plain", "") for out in cell.outputs
+        )
+        for cell in notebook.cells
+    ]
