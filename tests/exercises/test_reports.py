@@ -65,7 +65,7 @@ def test_an_exception_points_to_the_learners_line():
         ("padding_mask", lambda ids, pad_id=0: ids != pad_id, "shape"),
         ("softmax", lambda scores: scores.copy_(scores.softmax(-1)), "in place"),
         ("softmax", lambda scores: scores.detach().softmax(-1), "gradient"),
-        (NAME, lambda q, k, v, mask=None: loops(q, k, v, mask)[0], "(output, weights)"),
+        (NAME, lambda q, k, v, mask=None: loops(q, k, v, mask)[0], "should return 2 things"),
         ("FeedForward", lambda x: x, "Pass the class itself"),
         ("softmax", torch.ones(3), "Pass the function itself"),
     ],

@@ -17,7 +17,7 @@ def only_reshapes(x, n_heads):
 class Feed(nn.Module):
     activation = staticmethod(torch.relu)
 
-    def __init__(self, d_model, d_ff):
+    def __init__(self, d_model, d_ff, dropout):
         super().__init__()
         self.widen, self.narrow = nn.Linear(d_model, d_ff), nn.Linear(d_ff, d_model)
 

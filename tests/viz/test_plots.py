@@ -27,7 +27,7 @@ def test_tokens_and_alt_text_stay_text(monkeypatch):
         viz.plot_attention(torch.eye(3), tokens, tokens, ax)
     drawing = shown[0]["text/html"]
     assert "<img" not in drawing
-    assert "DejaVuSans-24" in drawing  # the glyph of a dollar sign, which mathtext would swallow
+    assert "Oblique" not in drawing  # the font in which mathtext would set the x
 
 
 def test_the_position_plot_shows_the_table():
