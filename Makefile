@@ -28,6 +28,7 @@ lint: .venv/.dev node_modules/.package-lock.json
 
 # Writes each .ipynb from its .md, formats the cells, and carries the formatting back.
 notebooks: .venv/.dev
+	$(BIN)/ruff format chapters/*.md
 	$(BIN)/jupytext --quiet --to ipynb --update chapters/*.md
 	$(BIN)/ruff format chapters/*.ipynb
 	$(BIN)/jupytext --quiet --to md:myst chapters/*.ipynb

@@ -20,6 +20,7 @@ sphinx:
   recursive_update: true
   extra_extensions: [sphinx.ext.autodoc]
   local_extensions:
+    folds: _extensions
     offline: _extensions
     reference: _extensions
   config:

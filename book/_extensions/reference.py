@@ -28,6 +28,5 @@ def setup(app: Sphinx) -> None:
     app.config.autodoc_preserve_defaults = True
     app.config.default_role = "literal"  # docstrings put names in single backticks
     app.config.add_module_names = False
-    app.config.maximum_signature_line_length = 80
     app.config.python_use_unqualified_type_names = True
     app.config.toc_object_entries_show_parents = "hide"

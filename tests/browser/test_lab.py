@@ -58,7 +58,7 @@ def run_all(page, address):
     page.goto(address)
     page.get_by_text(re.compile(r"\| Idle")).wait_for(timeout=PATIENCE)
     page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    page.locator('.lm-Menu-item[data-command="runmenu:run-all"]').click()
 
 
 def test_it_opens_on_chapter_00_which_translates(page, lab, translator):

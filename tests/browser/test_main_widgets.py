@@ -88,7 +88,7 @@ def test_the_flow_has_the_shapes_and_parameters_of_a_real_model(show, norm):
     step = widget.get_by_role("button", name="Softmax over the keys")
     shape = step.locator("[data-shape]").get_attribute("data-shape")
     assert shape == ",".join(map(str, weights.shape))
-    expect(step).to_contain_text(f"{weights.nbytes / 1000:.1f} kB")
+    expect(step).to_contain_text(f"{weights.nbytes / 1000:.3g} kB")
 
     slide(widget, "heads", "7")
     expect(widget.get_by_role("status")).to_contain_text("such as 91 or 98")

@@ -14,7 +14,7 @@ SITE = ROOT / "book/_build/html"
 TOC = yaml.safe_load((ROOT / "book/_toc.yml").read_text(encoding="utf-8"))
 FILES = [TOC["root"], *(entry["file"] for part in TOC["parts"] for entry in part["chapters"])]
 PAGES = [f"{file.rpartition('.')[0]}.html" for file in FILES]
-AXE = """async () => (await axe.run("article.bd-article")).violations
+AXE = """async () => (await axe.run("article.bd-article", {preload: false})).violations
     .filter(v => ["serious", "critical"].includes(v.impact))
     .flatMap(v => v.nodes.slice(0, 3).map(n => `${v.id}: ${n.html.slice(0, 150)}`))"""
 
