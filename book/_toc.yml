@@ -26,5 +26,8 @@ parts:
       - file: docs/exercises.md
       - file: docs/widgets.md
       - file: docs/models.md
+      - file: minitx/translator/shipped/multi30k/README.md
+      - file: minitx/translator/shipped/phrasebook/README.md
       - file: docs/performance.md
+      - file: docs/contributing.md
       - file: book/api.md

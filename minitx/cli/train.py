@@ -82,7 +82,7 @@ def _read_pairs(
         raise InputError(f"--data {data} is neither multi30k, phrasebook nor a file that exists")
     table = read_table(Path(data), header)
     if table.header:
-        _say(f"Took {' | '.join(table.header)} for a header; --no-header trains on it.")
+        _say(f"Translating {' into '.join(table.header)}, by the header; --no-header trains on it.")
     return table.pairs
 
 

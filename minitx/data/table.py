@@ -9,8 +9,9 @@ from minitx.data.text import read_text
 from minitx.errors import InputError
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas"}
-_COLUMN_NAMES = frozenset(
-    """source target src tgt trg input output original translation sentence text reference
+_TARGET_NAMES = frozenset({"target", "tgt", "trg", "output", "translation", "reference"})
+_COLUMN_NAMES = _TARGET_NAMES.union(
+    """source src input original sentence text
     german english french spanish italian portuguese dutch russian chinese japanese korean
     deutsch englisch französisch spanisch français español italiano 中文 英文 德文 英语 德语
     de en fr es it pt nl ru zh ja ko pl cs tr ar deu ger eng fra spa ita por rus zho cmn jpn
@@ -21,7 +22,7 @@ Row = tuple[int, list[str]]  # the line number, and the cells
 
 
 class Table(NamedTuple):
-    """The pairs, and the row that was taken for a header, if any."""
+    """The pairs, and the names of the source and target columns if there was a header."""
 
     pairs: list[tuple[str, str]]
     header: tuple[str, str] | None
@@ -34,13 +35,14 @@ def read_table(path: Path, header: bool | None = None) -> Table:
         separator: _without_title(_rows(text, separator), header) for separator in _SEPARATORS
     }
     # Sentences hold commas and semicolons but no tabs, so a tie goes to the earlier separator.
-    separator = max(readings, key=lambda s: sum(len(cells) == 2 for _, cells in readings[s]))
+    separator = max(readings, key=lambda s: _fit(readings[s]))
     rows = readings[separator]
     for line, cells in rows:
         if len(cells) != 2:
+            split = _SEPARATORS[separator] if any(_fit(rows)) else "tabs, semicolons or commas"
             raise InputError(
-                f"{path}, line {line}: split at {_SEPARATORS[separator]}, the row has "
-                f"{len(cells)} cell(s), not 2; give each row a sentence and its translation, "
+                f"{path}, line {line}: split at {split}, the row has "
+                f"{len(cells)} cell(s), not 2; give each row just a sentence and its translation, "
                 "with quotes around any that holds the separator"
             )
     if separator == ";" and [len(cells) for _, cells in readings[","]] == [2] * len(rows):
@@ -49,7 +51,14 @@ def read_table(path: Path, header: bool | None = None) -> Table:
     names = pairs.pop(0) if rows and _is_header(rows[0][1], header) else None
     if not pairs:
         raise InputError(f"{path} holds no sentence pairs")
+    if names and names[0].casefold() in _TARGET_NAMES and names[1].casefold() not in _TARGET_NAMES:
+        return Table([pair[::-1] for pair in pairs], names[::-1])
     return Table(pairs, names)
+
+
+def _fit(rows: list[Row]) -> tuple[int, int]:
+    """How many rows are pairs, and how many hold the separator at all."""
+    return sum(len(cells) == 2 for _, cells in rows), sum(len(cells) > 1 for _, cells in rows)
 
 
 def _rows(text: str, separator: str) -> list[Row]:

@@ -54,7 +54,7 @@ class Tokenizer:
 
     def pieces(self, ids: Iterable[int]) -> list[str]:
         """The piece that each id stands for, special tokens included."""
-        return [self._bpe.id_to_token(int(i)) for i in ids]
+        return [self._bpe.id_to_token(int(i)) or _SPECIAL[UNK] for i in ids]
 
     def to_json(self) -> str:
         """The text of a tokenizer.json."""

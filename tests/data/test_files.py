@@ -43,6 +43,7 @@ def test_parallel_files_must_be_equally_long_apart_from_blank_ends(file):
         '\ufeffDE,EN\n"Ja, gern", "Yes, gladly"\nTür,NA,,\n',
         "My sentences\n\nGerman\tEnglish\nJa, gern\tYes, gladly\nTür\tNA\n",
         "Ja, gern\tYes, gladly\tCC-BY 2.0\nTür\tNA\tCC-BY 2.0\n",
+        "Target\tSource\nYes, gladly\tJa, gern\nNA\tTür\n",
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(file, text):
@@ -55,7 +56,13 @@ def test_an_unusual_header_can_be_declared(file):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("a\tb\nc\nd\te\n", "line 2"), ("a,b;c\n", "commas and at semicolons"), ("\n", "no sentence")],
+    [
+        ("a\tb\nc\nd\te\n", "line 2"),
+        ("a,b;c\n", "commas and at semicolons"),
+        ("\n", "no sentence"),
+        ("1,a,b\n2,c,d\n", "at commas, the row has 3"),
+        ("a|b\n", "at tabs, semicolons or commas, the row has 1"),
+    ],
 )
 def test_a_broken_or_ambiguous_table_names_the_cause(file, text, cause):
     with pytest.raises(InputError, match=cause):
