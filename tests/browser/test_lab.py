@@ -85,6 +85,8 @@ def test_the_main_widgets_are_live_and_the_explorer_asks_the_kernel(page, lab, t
     assert number(heatmap, "Sinusoidal") == approx(wanted, abs=1e-3)
     slide(flow, "heads", "4")
     assert number(flow, "d_head") == 128
+    page.keyboard.type("dd")  # outside a widget, this deletes the cell
+    expect(page.locator(".jp-CodeCell")).to_have_count(len(WIDGETS))
 
     german = "Zwei Männer sitzen auf einer Bank."
     english = translator.translate([german], beam_size=1)[0]

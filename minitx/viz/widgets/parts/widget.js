@@ -16,6 +16,13 @@ function connect(model) {
     });
 }
 
+// JupyterLab would take arrows and letters as commands, and "d d" deletes the cell.
+// It may still have the chords that run a cell or save.
+function keepKey(event) {
+  const chord = event.ctrlKey || event.metaKey || (event.shiftKey && event.key === "Enter");
+  if (!chord && event.key !== "Escape") event.stopPropagation();
+}
+
 /**
  * `draw(root, data, kernel)` fills the frame, and may return a function that takes newer data.
  * On the site the model cannot send, and `kernel` is null.
@@ -26,7 +33,7 @@ export function widget(title, draw) {
       class: "mtx tex2jax_ignore mathjax_ignore",
       role: "group",
       "aria-label": title,
-      "data-lm-suppress-shortcuts": true, // or JupyterLab takes the arrow keys
+      onkeydown: keepKey,
     });
     host.append(root);
     root.append(div("mtx-title", title));
