@@ -37,6 +37,7 @@ sphinx:
     mathjax_path: mathjax/tex-chtml.js
     html_show_search_summary: false # it fetches pages, which file:// forbids
     html_static_path: [book/_static]
+    html_css_files: [course.css]
     html_favicon: book/_static/icon.svg
     html_show_copyright: false
     html_context: {default_mode: auto}

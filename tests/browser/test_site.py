@@ -46,6 +46,7 @@ def test_a_page_works_from_a_file(page, name, scheme, width):
     page.set_viewport_size({"width": width, "height": 800})
     open_page(page, (SITE / name).as_uri())
     expect(page.locator("html")).to_have_attribute("data-theme", scheme)
+    expect(page.locator('link[href*="course.css"]')).to_have_count(1)
     expect(page.locator(".math:not(:has(mjx-container)), mjx-merror")).to_have_count(0)
     expect(page.locator(".output.stderr, .output.traceback")).to_have_count(0)
 
@@ -58,8 +59,18 @@ def test_a_page_works_from_a_file(page, name, scheme, width):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
+def test_on_a_phone_the_menu_leads_to_a_chapter(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    open_page(page, (SITE / PAGES[0]).as_uri())
+    page.locator(".primary-toggle:visible").click()
+    page.get_by_role("link", name="04 · Masks").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Masks")
+
+
 def test_search_finds_a_chapter_from_a_file(page):
-    page.goto(f"{(SITE / 'search.html').as_uri()}?q=smoothing")
+    open_page(page, (SITE / PAGES[0]).as_uri())
+    page.locator(".search-button-field:visible").click()
+    page.keyboard.type("smoothing\n")
     page.locator("#search-results").get_by_role("link", name="10 · Training").first.click()
     expect(page.get_by_role("heading", name="Label smoothing")).to_be_visible()
 
