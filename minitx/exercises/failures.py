@@ -1,5 +1,6 @@
 """Trace an exception back to the learner's own line."""
 
+import re
 import sysconfig
 import traceback
 from pathlib import Path
@@ -10,6 +11,25 @@ _NOT_THEIRS = (
     str(Path(__file__).parents[1]) + str(Path("/")),
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
 )
+# What the errors that beginners meet most usually mean here.
+_CAUSES = {
+    "Boolean value of Tensor": "a tensor is used as true or false. "
+    "Did you mean to ask whether it is None?",
+    "'Tensor' object is not callable": "a result is passed where a function is wanted. "
+    "A residual step calls the sublayer itself.",
+    "same dtype.*Bool": "a mask has arrived where vectors are wanted. "
+    "Is it passed by position, in the place of memory?",
+    "of batch2 tensor|cannot be multiplied": "the two sides of a product do not fit; print "
+    "their shapes. .T reverses all axes, and there must be as many values as keys.",
+    "view size is not compatible": "view cannot join axes that have been transposed.",
+    "must match the size of tensor": "two shapes do not line up from the right. "
+    "Has a sum or a mean lost its axis, or does a new axis stand in the wrong place?",
+}
+
+
+def likely_causes(error: Exception) -> list[str]:
+    """Plain words for an error of torch's, if it is a familiar one."""
+    return [cause for pattern, cause in _CAUSES.items() if re.search(pattern, str(error))]
 
 
 def unwritten(error: Exception | None) -> str | None:

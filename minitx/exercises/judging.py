@@ -70,7 +70,8 @@ class _Trial:
             raise wanted.error
         setting = _setting(case)
         if got.error:
-            return [failures.explain(got.error), *setting]
+            causes = [f"Likely mistake: {cause}" for cause in failures.likely_causes(got.error)]
+            return [failures.explain(got.error), *causes, *setting]
         if got.changed:
             changed = " and ".join(got.changed)
             return [
@@ -109,11 +110,14 @@ class _Trial:
         best: tuple[str, ...] = ()
         most, perfect = 0, sum(not c.note for c, _ in self.outcomes)
         for wrong in [*itertools.combinations(known, 1), *itertools.combinations(known, 2)]:
-            if got.matches(run(imitation(wrong), case)) and (count := agreement(wrong)) > most:
+            # Among so many pairs, some agree on one case by chance.
+            needed = most + 1 if len(wrong) == 1 else perfect
+            if got.matches(run(imitation(wrong), case)) and (count := agreement(wrong)) >= needed:
                 best, most = wrong, count
                 if most == perfect:
                     break
-        return [f"Likely mistake: {known[name]}" for name in best]
+        lead = "Likely mistake" if most == perfect else "A guess that fits only some cases"
+        return [f"{lead}: {known[name]}" for name in best]
 
     def _randomness(self, case: Case, got: Outcome, wanted: Outcome) -> list[str]:
         steady = wanted.matches(run(self.right, case, seed=1))

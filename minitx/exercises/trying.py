@@ -26,7 +26,7 @@ def translate_with(parts: Mapping[str, Any], sentences: Sequence[str] = _SENTENC
         print("No part has been written yet. Once one is, this cell runs the translator on it.")
         return
     translator = Translator.load()
-    searches = _SEARCHES if "beam_search" in parts else {"greedy": 1}
+    searches = _SEARCHES if parts.keys() & {"beam_search", "Cache"} else {"greedy": 1}
     before = {search: translator.translate(sentences, size) for search, size in searches.items()}
     try:
         with ExitStack() as stack:
@@ -40,7 +40,9 @@ def translate_with(parts: Mapping[str, Any], sentences: Sequence[str] = _SENTENC
             print(f"{sentence} ({search})\n  package: {theirs}\n  yours:   {mine or '(nothing)'}")
     ran = [f"{name} ×{calls[name].count:,}" for name in parts if calls[name].count]
     idle = [name for name in parts if not calls[name].count]
-    for title, names in [("Your code that ran", ran), ("Not needed for this", idle)]:
+    # A part that the learner's own code calls by name passes no counter.
+    titles = {"Your code that ran": ran, "Called only from your other parts, if at all": idle}
+    for title, names in titles.items():
         if names:
             print(textwrap.fill(f"{title}: {', '.join(names)}.", 88))
     if ran:

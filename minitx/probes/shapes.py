@@ -64,6 +64,8 @@ def trace_shapes(module: nn.Module, *inputs: Any) -> Trace:
             with tracer:
                 module(*inputs)
         except Exception as error:
+            if tracer.aborted and (not tracer.steps or tracer.steps[-1].outputs):
+                tracer.steps.append(tracer.aborted)  # a module's own check raised, not an operation
             return Trace(tracer.steps, error)
     return Trace(tracer.steps)
 
@@ -76,33 +78,35 @@ class _Tracer(TorchFunctionMode):
         self.root = root
         self.names = {id(p): name for name, p in root.named_parameters()}
         self.steps: list[TraceStep] = []
-        # The running modules, each with its step if it is shown as a single one.
-        self.stack: list[tuple[str, TraceStep | None]] = []
+        # The running modules, each with its call and whether that is shown as a single step.
+        self.stack: list[tuple[TraceStep, bool]] = []
+        self.aborted: TraceStep | None = None  # the innermost call that ended with no result
 
     def enter(self, name: str, module: nn.Module, args: Any, kwargs: Any) -> None:
-        step = None
         # The root is always opened up, or a module with no children would be one opaque step.
-        if module is not self.root and not list(module.children()):
-            step = self._begin(name, type(module).__name__, "", (args, kwargs))
+        single = module is not self.root and not list(module.children())
+        step = self._begin(name, type(module).__name__, "", (args, kwargs))
+        if single:
             step.parameters = self._parameters(list(module.parameters()))
             self.steps.append(step)
-        self.stack.append((name, step))
+        self.stack.append((step, single))
 
     def leave(self, module: nn.Module, args: Any, result: Any) -> None:
-        _, step = self.stack.pop()
-        if step is not None:
+        step, single = self.stack.pop()
+        self.aborted = (self.aborted or step) if result is None else None
+        if single:
             _finish(step, result)
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         kwargs = kwargs or {}
-        if not self.stack or self.stack[-1][1] is not None:
+        if not self.stack or self.stack[-1][1]:
             return func(*args, **kwargs)
         name = func.__name__
         if name == "__get__":  # a property, such as .T
             name = getattr(func.__self__, "__name__", name)  # type: ignore[attr-defined]
-        step = self._begin(self.stack[-1][0], name.strip("_"), _caller(), (args, kwargs))
+        step = self._begin(self.stack[-1][0].module, name.strip("_"), _caller(), (args, kwargs))
         step.parameters = self._parameters((args, kwargs))
         self.steps.append(step)
         result = func(*args, **kwargs)

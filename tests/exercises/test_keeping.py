@@ -34,7 +34,7 @@ def test_a_whole_course_of_solutions_is_kept_and_runs_the_translator(tmp_path, c
     exercises.translate_with(parts, ["Eine Frau liest ein Buch.", "Hunde spielen."])
     printed = capsys.readouterr().out
     assert "The translations are the same." in printed
-    ran, idle = printed.split("Not needed for this:")
+    ran, idle = printed.split("if at all:")
     for name in parts:
         assert f"{name} ×" in " ".join(ran.split()) or name in idle
     assert not any(name in idle for name in ("Transformer", "scaled_dot", "beam_search"))

@@ -78,8 +78,26 @@ SLIPS = [
     ("Residual", 'self.config.norm == "pre"', "True", "always_pre"),
     ("Residual", "return x + self", "return self.norm(x) + self", "stream"),
     ("EncoderLayer", "self_attention(y,", "self_attention(x,", "outer"),
+    ("EncoderLayer", "mask=mask", "mask", "a mask has arrived"),
+    ("EncoderLayer", "self.feed_forward)", "self.feed_forward(x))", "where a function is wanted"),
+    ("MultiHeadAttention", "self.value(memory)", "self.value(x)", "as many values as keys"),
+    (ATTENTION, "mask is not None", "mask", "whether it is None"),
+    ("merge_heads", "reshape", "view", "view cannot join"),
+    ("layer_norm", ", keepdim=True", "", "lost its axis"),
+    ("softmax", "amax", "mean", "mean"),
+    ("softmax", ", keepdim=True", "", "top_axis"),
     ("Encoder", "self.norm(x)", "x", "no_norm"),
     ("DecoderLayer", "y, memory, source_mask", "y, memory", "no_source_mask"),
+    ("DecoderLayer", "self_attention(y,", "self_attention(x,", "outer in step 0"),
+    ("DecoderLayer", "self.cross_residual(", "self.self_residual(", "one_residual in step 1"),
+    ("DecoderLayer", "x = self.cross_residual(", "x = x + self.cross_residual(", "twice in step 1"),
+    ("sequence_loss", "log_softmax(dim=-1)", "softmax(dim=-1).log()", "underflow"),
+    ("beam_search", "5 + len", "4 + len", "length_under"),
+    ("beam_search", "5 + len", "6 + len", "length_over"),
+    ("beam_search", "log_softmax", "softmax", "probabilities"),
+    ("Cache", "value[rows]", "value", "keys_only"),
+    ("sees_future", "torch.where(target[:, t] == 4, 5, 4)", "4", "same"),
+    ("Transformer", "x = self.dropout(", "x = (", "no_dropout"),
     ("Decoder", "in self.layers", "in self.layers[:-1]", "short"),
     ("count_parameters", "2 * attention", "attention", "no_cross"),
     ("Transformer", " & causal", "", "no_causal"),
@@ -114,3 +132,21 @@ def test_a_slip_in_real_code_gets_the_right_diagnosis(name, right, wrong, cause)
     report = exercises.check(name, namespace[name])
     assert not report.passed
     assert EXERCISES[name].mistakes.get(cause, cause) in report.message
+
+
+def test_a_chance_agreement_is_offered_only_as_a_guess():
+    namespace = dict(solved("10"))
+    code = solutions("10")["sequence_loss"].replace(".squeeze(-1)", "")
+    exec(code.replace("losses[real].sum()", "(losses * real).sum()"), namespace)
+    report = exercises.check("sequence_loss", namespace["sequence_loss"])
+    assert not report.passed
+    assert "Likely mistake" not in report.message
+
+
+def test_a_leak_may_be_sought_by_comparing_beginnings():
+    def sees_future(model, source, target):
+        whole = model.eval()(source, target)
+        parts = [model(source, target[:, :n]) for n in range(1, target.shape[1])]
+        return any(not p.allclose(whole[:, : p.shape[1]], atol=1e-4) for p in parts)
+
+    assert exercises.check("sees_future", sees_future).passed

@@ -49,7 +49,8 @@ class OnTorch(nn.Module):
     def forward(self, source, target):
         faults, length = self.faults, target.shape[1]
         future = torch.ones(length, length, dtype=torch.bool).triu(1 + ("off by one" in faults))
-        hidden = source == self.pad_id
+        future = future.T if "mirrored mask" in faults else future
+        hidden = (source == self.pad_id) ^ ("inverted pads" in faults)
         memory = self.core.encoder(
             self.inputs(source), src_key_padding_mask=None if "encoder pads" in faults else hidden
         )
@@ -73,6 +74,8 @@ class OnTorch(nn.Module):
             self.kept.append(x)
         if "detached list" in faults:
             self.kept.append(x.detach().cpu().numpy())
+        if "logged number" in faults:
+            self.kept.append(x.max().detach())
         if "running total" in faults:
             self.total = self.total + x.square().mean()
         if "bounded store" in faults:
@@ -82,6 +85,7 @@ class OnTorch(nn.Module):
         if "banned token" in faults:
             logits = logits.index_fill(-1, torch.tensor([0]), -math.inf)
         logits = logits.log_softmax(-1) if "log softmax" in faults else logits
+        logits = logits.sigmoid() if "sigmoid" in faults else logits
         logits = logits.transpose(0, 1) if "sequence first" in faults else logits
         return logits.softmax(-1) if "softmax" in faults else logits
 

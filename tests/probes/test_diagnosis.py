@@ -43,6 +43,7 @@ HEALTHY = {
     "a banned token": lambda: OnTorch("banned token"),
     "a frozen table": lambda: OnTorch("frozen table"),
     "a bounded store": lambda: OnTorch("bounded store"),
+    "a logged number": lambda: OnTorch("logged number"),
     "recurrent": Recurrent,
     "a gate that starts at zero": lambda: Recurrent(gate=0.0),
 }
@@ -73,6 +74,9 @@ def test_the_shipped_models_are_healthy(load):
     [
         ("no causal mask", "future"),
         ("off by one", "future"),
+        ("mirrored mask", "future"),
+        ("inverted pads", "source"),
+        ("sigmoid", "probabilities"),
         ("encoder pads", "padding"),
         ("cross pads", "padding"),
         ("positions by row", "batch"),

@@ -63,6 +63,16 @@ def test_a_failed_pass_is_traced_up_to_its_failure():
     assert hooks(network) == []
 
 
+def test_a_module_that_refuses_its_input_is_the_last_step():
+    theirs = nn.Transformer(8, 2, 1, 1, 12, batch_first=True)
+    last = trace_shapes(theirs, torch.zeros(3, 5, 8), torch.zeros(2, 4, 8)).steps[-1]
+    assert (last.operation, last.inputs, last.outputs) == (
+        "Transformer",
+        [(3, 5, 8), (2, 4, 8)],
+        [],
+    )
+
+
 def test_torchs_own_transformer_can_be_traced():
     theirs = nn.Transformer(8, 2, 1, 1, 12, batch_first=True)
     trace = trace_shapes(theirs, torch.zeros(3, 5, 8), torch.zeros(3, 4, 8))

@@ -18,7 +18,8 @@ def softmax(scores: Float[Tensor, "... key"]) -> Float[Tensor, "... key"]:
 
 def _softmax(wrong: Wrong, scores: Tensor) -> Tensor:
     axis = 0 if "first_axis" in wrong else 1 if "second_axis" in wrong else -1
-    top = scores.max() if "one_top" in wrong else scores.amax(axis, keepdim=True)
+    top = scores.max() if "one_top" in wrong else scores.amax(axis, keepdim="top_axis" not in wrong)
+    top = scores.mean(axis, keepdim=True) if "mean" in wrong else top
     odds = scores if "no_exp" in wrong else (scores if "overflow" in wrong else scores - top).exp()
     if "whole" in wrong:
         return scores.flatten().softmax(0).view_as(scores)
@@ -83,7 +84,8 @@ def _attention_cases() -> list[Case]:
             "float16",
             *(tensor.half() for tensor in level),
             some,
-            note="it fails in float16, where no number is below -65504. Chapter 04 has the remedy.",
+            note="it fails in float16, which has no number below -65504 and does not mix with "
+            "float32. Chapter 04 has the remedy.",
         ),
     ]
 
@@ -98,6 +100,8 @@ EXERCISES = [
             Case("a batch", {"scores": torch.randn(2, 3, 5)}),
             Case("large scores", {"scores": torch.tensor([100.0, 101.0])}),
             Case("rows far apart", {"scores": torch.tensor([[200.0, 201.0], [-1.0, 0.0]])}),
+            Case("scores far apart", {"scores": torch.tensor([100.0, -100.0])}),
+            Case("a masked score", {"scores": torch.tensor([1.0, 2.0, -math.inf])}),
         ],
         imitate=_softmax,
         mistakes={
@@ -106,6 +110,8 @@ EXERCISES = [
             "second_axis": "the weights add up to 1 along axis 1, which is not always the last.",
             "whole": "the whole tensor adds up to 1, but each row should.",
             "keepdim": "the sums have lost their axis, so they divide columns and not rows.",
+            "top_axis": "the maxima have lost their axis, so they shift columns and not rows.",
+            "mean": "a score far above its row's mean still overflows. Shift by something else.",
             "overflow": "exp overflows above 88. What can be done to a row that changes no weight?",
             "one_top": "one maximum serves all rows, so a row far below it becomes 0 / 0.",
         },

@@ -34,6 +34,8 @@ def _collate(wrong: Wrong, examples: Sequence[Example]) -> tuple[Tensor, ...]:
     if "source_sos" in wrong:
         source = pad([SOS, *row, EOS] for row in sources)
     target, labels = pad([SOS, *row] for row in targets), ended(targets)
+    if "target_eos" in wrong:
+        target = pad([SOS, *row, EOS] for row in targets)
     if "endless" in wrong:
         labels = pad([*row, PAD] for row in targets)
     if "swapped" in wrong:
@@ -90,6 +92,7 @@ EXERCISES = [
         mistakes={
             "unshifted": "the labels equal the target, so the model would learn to copy its input.",
             "no_sos": "the target is not shifted: it starts with the token it should predict.",
+            "target_eos": "the target ends with EOS, which the decoder writes but never reads.",
             "swapped": "the target and the labels have changed places.",
             "bare": "nothing marks the end of the source.",
             "source_sos": "the source has a start token. In this translator only the target does.",

@@ -17,6 +17,8 @@ from minitx.nn.transformer import Transformer
 
 
 def _tidy(wrong: Wrong, tokens: list[int]) -> list[int]:
+    if "filtered" in wrong:
+        tokens = [token for token in tokens if token != EOS]
     if EOS in tokens and "runs_on" not in wrong:
         tokens = tokens[: tokens.index(EOS) + ("eos" in wrong)]
     return [SOS] * ("sos" in wrong) + tokens
@@ -48,12 +50,14 @@ def _beam(wrong: Wrong, model: Transformer, source: Tensor, *settings: Any) -> l
             for total, tokens in alive:
                 logits = model(sentence[None], torch.tensor([[SOS, *tokens]]))[0, -1]
                 steps = logits if "logits" in wrong else logits.log_softmax(dim=-1)
+                steps = steps.exp() if "probabilities" in wrong else steps
                 total = 0 if "forgetful" in wrong else total
                 grown += [(total + step, [*tokens, i]) for i, step in enumerate(steps.tolist())]
             grown = sorted(grown, reverse=True)[:size]
             alive = [h for h in grown if h[1][-1] != EOS and len(h[1]) < limit]
             finished += [h for h in grown if h not in alive]
-        best = max(finished, key=lambda h: penalised(h[0], len(h[1]), alpha))
+        extra = ("length_over" in wrong) - ("length_under" in wrong)
+        best = max(finished, key=lambda h: penalised(h[0], len(h[1]) + extra, alpha))
         results.append(_tidy(wrong, best[1]))
     return results
 
@@ -73,6 +77,8 @@ def _beam_cases() -> list[Case]:
             ("the same, but a beam of one is greedy and misses the better one", [4], 1, 0.0, 6),
             ("4, EOS has probability 0.53 and 5, 5, 5, EOS has 0.47", [5], 2, 0.0, 6),
             ("the same, with a penalty that favours the longer one", [5], 2, 1.0, 6),
+            ("the same, with a penalty that is just too weak", [5], 2, 0.65, 6),
+            ("the same, with a penalty that is just strong enough", [5], 2, 0.73, 6),
             ("EOS at once has 0.3, and 4, EOS 0.7, with a large penalty", [3], 2, 8.0, 6),
             ("the model never chooses EOS", [7], 2, 0.6, 3),
             ("four sentences that end at different steps", [4, 8, 6, 5], 3, 1.0, 6),
@@ -130,7 +136,9 @@ def _cache(wrong: Wrong, *arguments: Tensor) -> tuple[Any, ...]:
             return super().once(owner, compute)
 
         def select(self, rows: Tensor) -> None:
-            if "unordered" not in wrong:
+            if "keys_only" in wrong:
+                self._kept = {name: (key[rows], value) for name, (key, value) in self._kept.items()}
+            elif "unordered" not in wrong:
                 super().select(rows)
 
     return _run_cache(Imitation, *arguments)
@@ -159,6 +167,7 @@ EXERCISES = [
         | {
             "first_position": "the next token is read from the wrong position of the logits.",
             "any": "the whole batch stops as soon as one sentence ends.",
+            "filtered": "EOS is removed, but what was written after it is kept.",
             "runs_on": "a sentence is not cut off at its EOS.",
         },
         runs="only with beam_size=1",
@@ -199,6 +208,7 @@ EXERCISES = [
             "owner": "owner is ignored, so the layers' keys are mixed.",
             "unsaved": "the joined keys and values are returned, but not kept for the next step.",
             "recomputed": "compute is called every time, so nothing is saved.",
+            "keys_only": "select reorders the keys, but not their values.",
             "unordered": "the cache is not reordered, so a beam reads another beam's past.",
         },
         runs="in the package's searches, and only while none of your attention modules or "
@@ -217,6 +227,9 @@ EXERCISES = [
             "no_penalty": "length_penalty is ignored.",
             "sign": "the length penalty has the wrong sign: it favours short output.",
             "logits": "raw logits are added up, and those of different steps are not comparable.",
+            "probabilities": "probabilities are added up, where their logarithms should be.",
+            "length_under": "the penalty takes the length too short. Is the EOS counted?",
+            "length_over": "the penalty takes the length too long. Is the SOS counted?",
             "forgetful": "hypotheses are ranked by their last token alone.",
         },
         runs="only with a beam_size above 1",

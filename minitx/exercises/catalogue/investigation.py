@@ -47,7 +47,7 @@ def _leaks(wrong: Wrong, model: nn.Module, source: Tensor, target: Tensor) -> bo
     before, length = model(source, target), target.shape[1]
     for position in range(length - 1 if "last" in wrong else 1, length):
         changed = target.clone()
-        changed[:, position] = torch.where(target[:, position] == 4, 5, 4)
+        changed[:, position] = 4 if "same" in wrong else torch.where(target[:, position] == 4, 5, 4)
         end = position + ("itself" in wrong)
         if not torch.allclose(model(source, changed)[:, :end], before[:, :end], atol=1e-4):
             return "inverted" not in wrong
@@ -70,7 +70,8 @@ class Peeking(Transformer):
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:
         mask = causal_mask(target.shape[1])
-        mask[self.hole] = True
+        if max(self.hole) < len(mask):  # a solution may try shorter beginnings
+            mask[self.hole] = True
         return self.embedding.logits(self.decoder(self.embed(target), self.encode(source), mask))
 
 
@@ -81,6 +82,7 @@ def _leak_cases() -> list[Case]:
         for label, model, training in [
             ("a healthy model", Transformer(config(layers=1)), False),
             ("position 2 sees position 3", Peeking(2, 3), False),
+            ("position 1 sees position 2, and nothing else leaks", Peeking(1, 2), False),
             ("position 0 sees position 1, and nothing else leaks", Peeking(0, 1), False),
             ("a healthy model that is in training mode", Transformer(config(layers=1)), True),
         ]
@@ -158,6 +160,7 @@ EXERCISES = [
         mistakes={
             "itself": "the changed position is compared too, and it is allowed to see itself.",
             "last": "only the last token is changed, which misses a leak between earlier ones.",
+            "same": "the new token can equal the old one, and then nothing is tested.",
             "training": "dropout is on, so two passes always differ.",
             "inverted": "the answer is the wrong way round.",
         },

@@ -21,15 +21,18 @@ def _chain(wrong: Wrong, x: Tensor, steps: list[tuple[nn.Module, Sublayer]]) -> 
     start, first = x, steps[0][0]
     steps = steps[:-1] if "no_feed" in wrong else steps
     steps = [steps[-1], *steps[:-1]] if "feed_first" in wrong else steps
-    for residual, sublayer in steps:
-        residual = first if "one_residual" in wrong else residual
+    for index, (residual, sublayer) in enumerate(steps):
+        here = {name.removesuffix(f" in step {index}") for name in wrong}
+        residual = first if "one_residual" in here else residual
         given = start if "parallel" in wrong else x
         if "bare" in wrong:
             x = sublayer(given)
-        elif "outer" in wrong and sublayer is not steps[-1][1]:
+        elif "pre_only" in wrong:
+            x = given + sublayer(residual.get_submodule("norm")(given))
+        elif "outer" in here and sublayer is not steps[-1][1]:
             x = residual(given, lambda _, run=sublayer, outer=given: run(outer))
         else:
-            x = residual(given, sublayer) + (given if "twice" in wrong else 0)
+            x = residual(given, sublayer) + (given if "twice" in here else 0)
     return x
 
 
@@ -93,11 +96,29 @@ _IN_A_LAYER = {
     "outer": "attention reads the layer's x, and not the normalised one that Residual hands it.",
     "parallel": "every sublayer starts from the layer's input, so only the last one counts.",
     "bare": "the sublayers run without their residual steps.",
+    "pre_only": "Pre-LN is written out by hand. Only the residual step knows which order to use.",
     "twice": "x is added twice: Residual has done it already.",
-    "one_residual": "one residual step serves all sublayers, but each has a norm of its own.",
+    "one_residual": "a residual step is used again, but each sublayer has a norm of its own.",
     "feed_first": "the steps are in the wrong order: the feed-forward comes first.",
     "no_feed": "the feed-forward is left out.",
 }
+
+
+def _in_one_step(*steps: str) -> dict[str, str]:
+    """The slips that are as often made in a single step as in all."""
+    last = len(steps) - 1
+    places = {"twice": range(last + 1)}
+    if last > 1:  # with two steps, these have only one place to go wrong
+        places |= {"outer": range(last), "one_residual": range(1, last + 1)}
+    return {
+        f"{name} in step {index}": f"in the {steps[index]} step, {_IN_A_LAYER[name]}"
+        for name, indices in places.items()
+        for index in indices
+    }
+
+
+_ENCODER_STEPS = _in_one_step("self-attention", "feed-forward")
+_DECODER_STEPS = _in_one_step("self-attention", "cross-attention", "feed-forward")
 _IN_A_STACK = {
     "no_norm": "the last norm is missing. In Pre-LN nothing else normalises the sum.",
     "every_norm": "the stack's norm is applied after every layer.",
@@ -112,7 +133,7 @@ _DECODER_MASKS = {
     "no_target_mask": "target_mask is not passed on, so the decoder sees the future.",
     "no_source_mask": "source_mask is not passed on, so the source's padding is read.",
 }
-_CROSS = {
+_DECODER_OWN = _DECODER_MASKS | {
     "no_memory": "cross-attention is not given the memory, so the source is never read.",
     "no_cross": "cross-attention is left out, so the source is never read.",
     "cross_first": "the steps are in the wrong order: cross-attention comes first.",
@@ -129,9 +150,9 @@ EXERCISES = [
     )
     for kind, chapter, imitate, mistakes in list[tuple[type, int, Any, dict[str, str]]](
         [
-            (EncoderLayer, 7, _encoder_layer, _IN_A_LAYER | _ENCODER_MASK),
+            (EncoderLayer, 7, _encoder_layer, _IN_A_LAYER | _ENCODER_STEPS | _ENCODER_MASK),
             (Encoder, 7, _stack, _IN_A_STACK | _ENCODER_MASK),
-            (DecoderLayer, 8, _decoder_layer, _IN_A_LAYER | _DECODER_MASKS | _CROSS),
+            (DecoderLayer, 8, _decoder_layer, _IN_A_LAYER | _DECODER_STEPS | _DECODER_OWN),
             (Decoder, 8, _stack, _IN_A_STACK | _DECODER_MASKS),
         ]
     )

@@ -20,6 +20,7 @@ def _padding(wrong: Wrong, ids: Tensor, pad_id: int) -> Tensor:
     real = ids > pad_id if "greater" in wrong else ids != pad_id
     shapes = {"queries": real[:, None, :, None], "flat": real, "three": real[:, None]}
     shapes |= {"behind": real[None, None], "square": real[:, None, None] & real[:, None, :, None]}
+    shapes |= {"repeated": real[:, None, None].repeat(1, 1, ids.shape[1], 1)}
     return _finish(wrong, next((shapes[n] for n in shapes if n in wrong), real[:, None, None]))
 
 
@@ -50,6 +51,7 @@ EXERCISES = [
             "int": _NUMBERS,
             "queries": "padding is masked along the queries. It is the keys that must be hidden.",
             "square": "padded queries are masked too, which leaves them with no key at all.",
+            "repeated": "there is a row for each key, but cross-attention has other queries.",
             "flat": "with two axes, the batch would be lined up with the queries.",
             "three": "with three axes, the batch would be lined up with the heads.",
             "behind": "the new axes are in front, so the batch is lined up with the queries.",

@@ -28,9 +28,11 @@ def _real(logits: Any, target: Tensor) -> Any:
 
 def _imitate(wrong: Wrong, model: Transformer, source: Tensor, target: Tensor) -> tuple[Any, ...]:
     def embed(ids: Tensor, side: str) -> Tensor:
-        x = model.embedding(ids)
-        x = x if wrong & {"no_positions", f"no_{side}_positions"} else model.positions(x)
-        return x if "no_dropout" in wrong else model.dropout(x)
+        x = model.embedding(ids) * (model.config.d_model**0.5 if "rescaled" in wrong else 1)
+        x = model.dropout(x) if "early_dropout" in wrong else x
+        placed = x if wrong & {"no_positions", f"no_{side}_positions"} else model.positions(x)
+        x = placed + x if "added_again" in wrong else placed
+        return x if wrong & {"no_dropout", "early_dropout"} else model.dropout(x)
 
     padding = padding_mask(source)
     mask = padding & causal_mask(source.shape[1]) if "causal_encoder" in wrong else padding
@@ -54,15 +56,18 @@ def count_parameters(config: Config) -> int:
 def _count(wrong: Wrong, config: Config) -> int:
     d, d_ff, bias = config.d_model, config.d_ff, "no_bias" not in wrong
     norm = 0 if "no_norms" in wrong else d if "half_norms" in wrong else 2 * d
-    attention = (3 if "three" in wrong else 4) * (d * d + bias * d)
+    attention = (3 if "three" in wrong else 4) * (
+        d * d + (bias and "attention_bias" not in wrong) * d
+    )
     attention *= config.n_heads if "heads" in wrong else 1
-    feed = 2 * d * d_ff + bias * (d_ff + d) + norm
+    feed = 2 * d * d_ff + (bias and "feed_bias" not in wrong) * (d_ff + d) + norm
     last = (config.norm == "pre" or "always_last" in wrong) and "no_last" not in wrong
     return (
         config.vocab_size * d * (3 if "untied" in wrong else 2 if "two_tables" in wrong else 1)
         + config.n_encoder_layers * (attention + norm + feed)
         + config.n_decoder_layers * ((1 if "no_cross" in wrong else 2) * (attention + norm) + feed)
-        + 2 * norm * last
+        - config.n_decoder_layers * norm * ("two_norms" in wrong)
+        + (1 if "one_last" in wrong else 2) * norm * last
     )
 
 
@@ -78,6 +83,10 @@ EXERCISES = [
         imitate=_count,
         mistakes={
             "no_bias": "the biases of the linear layers are not counted.",
+            "attention_bias": "the biases of attention's projections are not counted.",
+            "feed_bias": "the feed-forward's biases are not counted.",
+            "two_norms": "a decoder layer is counted with two norms, but each step has one.",
+            "one_last": "one last norm is counted, but there are two stacks.",
             "no_norms": "the norms are not counted.",
             "half_norms": "a norm is counted with its scale, but without its shift.",
             "three": "attention is counted with three projections, and it has one more.",
@@ -112,7 +121,10 @@ EXERCISES = [
             "no_positions": "no positions are added.",
             "no_source_positions": "the source gets no positions.",
             "no_target_positions": "the target gets no positions.",
-            "no_causal": "the decoder has no causal mask, so it sees the future.",
+            "rescaled": "the embeddings are scaled, which self.embedding has done already.",
+            "added_again": "x is added to self.positions(x), which holds x already.",
+            "early_dropout": "dropout comes before the positions, and belongs on the sum.",
+            "no_causal": "the decoder sees the future: its causal mask is missing, or is 1 by 1.",
             "causal_encoder": "the encoder has a causal mask, but it may read the whole source.",
             "encoder_padding": "the encoder reads the source's padding.",
             "cross_padding": "the decoder gets no source_mask, so it reads the source's padding.",

@@ -48,7 +48,8 @@ class ScriptedModel(Transformer):
     def decode(
         self, target: Tensor, memory: Tensor, source_mask: Mask, cache: Cache | None = None
     ) -> Tensor:
-        logits = torch.full((*target.shape, self.config.vocab_size), -30.0)
+        # Unscripted tokens all differ, so that no search depends on how it breaks ties.
+        logits = (-20.0 - torch.arange(self.config.vocab_size)).repeat(*target.shape, 1)
         firsts = memory[:, 0, 0].long().expand(len(target)).tolist()
         for row, (first, tokens) in enumerate(zip(firsts, target.tolist(), strict=True)):
             for position in range(len(tokens)):

@@ -64,7 +64,8 @@ def _norm_cases() -> list[Case]:
         Case(
             "float16",
             case("", (300 * rows).half(), *(tensor.half() for tensor in plain)).arguments,
-            note="it overflows in float16, where the square of 256 is already too large.",
+            note="it would overflow in float16, which this exercise does not ask for. "
+            "The package's version computes in float32 for that reason.",
         ),
     ]
 

@@ -18,6 +18,7 @@ def _loss(wrong: Wrong, logits: Tensor, targets: Tensor, smoothing: float, pad_i
     logits = logits.softmax(-1) if "softmax" in wrong else logits
     log_probs = logits if "raw" in wrong else logits.log_softmax(1 if "axis" in wrong else -1)
     log_probs = log_probs.exp() if "no_log" in wrong else log_probs
+    log_probs = logits.softmax(-1).log() if "underflow" in wrong else log_probs
     right = torch.nn.functional.one_hot(targets, vocab)
     spread = (
         (1 - right) / (vocab - 1) if "others" in wrong else 1 if "undivided" in wrong else 1 / vocab
@@ -107,6 +108,7 @@ EXERCISES = [
             "softmax": "the softmax is applied twice, so the loss could never come near 0.",
             "raw": "the logits are taken for log-probabilities, and never normalised.",
             "no_log": "probabilities are averaged, and not their logarithms.",
+            "underflow": "a tiny probability is rounded to zero before its logarithm is taken.",
             "axis": "the softmax runs over the wrong axis: the positions.",
             "sum": "the losses are added up, so the size of the batch changes the result.",
             "padding": "padding counts as a token to predict.",

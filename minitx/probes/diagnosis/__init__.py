@@ -19,7 +19,7 @@ _TESTS = [
     ("randomness", dependence.randomness, (*_COMPARISONS, "unregistered")),
     ("future", dependence.future, ()),
     ("batch", dependence.batch, ("padding", "order")),
-    ("source", dependence.source, ("order", "gradient")),
+    ("source", dependence.source, ("padding", "order", "gradient")),
     ("padding", dependence.padding, ()),
     ("order", dependence.order, ()),
     ("unregistered", gradients.unregistered, ()),

@@ -92,6 +92,6 @@ def order(patient: Patient) -> str | None:
         moved = {side: max(moved[side], gaps[side]) for side in moved}
     if moved["source"] <= limit:
         return "the source read backwards gave the same logits"
-    if moved["target"] <= limit:
+    if moved["target"] <= limit and not future(patient):  # an inverted mask hides the past
         return "reordering the earlier target tokens left the logits of the last one the same"
     return None

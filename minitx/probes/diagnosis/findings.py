@@ -18,14 +18,15 @@ FAULTS = {
     "error": Fault(
         "running",
         "The model raises an error",
-        "axes in the wrong order; a mask with the wrong axes; an embedding table with fewer rows "
-        "than vocab_size. probes.trace_shapes shows the steps up to the failure",
+        "a torch module without batch_first=True; a mask with the wrong axes; an embedding table "
+        "with fewer rows than vocab_size. probes.trace_shapes shows the steps up to the failure",
         "09, The whole Transformer",
     ),
     "shape": Fault(
         "shape",
         "The output is not [batch, target, vocab]",
-        "the sequence axis comes first; the projection to the vocabulary is missing",
+        "the sequence axis comes first; the projection to the vocabulary is missing; more than "
+        "the logits is returned",
         "09, The whole Transformer",
     ),
     "nan": Fault(
@@ -38,7 +39,7 @@ FAULTS = {
     "probabilities": Fault(
         "raw logits",
         "The outputs are probabilities already",
-        "a softmax at the end of the model, though the loss applies its own",
+        "a softmax or sigmoid at the end of the model, though the loss applies its own softmax",
         "10, Training",
     ),
     "loss": Fault(
@@ -101,7 +102,7 @@ FAULTS = {
         "Some weights get no gradient",
         "a module is never called, or its result is dropped; .detach(), .data or no_grad cuts the "
         "graph; two matrices in a row start at zero",
-        "10, Training",
+        "14, Debugging clinic",
     ),
     "memory": Fault(
         "memory",

@@ -11,6 +11,7 @@ from minitx.probes.diagnosis.patient import Patient
 from minitx.probes.shapes import tensors_in
 
 _ROUNDS = 20  # of two calls each; a store that is full by then counts as bounded
+_HARMLESS = 128  # bytes for each call; a few detached numbers are a log, and no leak
 
 
 class _Census(TorchFunctionMode):
@@ -53,6 +54,6 @@ def growth(patient: Patient) -> str | None:
         if held <= before:
             return None
     gained = -after_a_round(collect=True) + after_a_round(collect=True)
-    if gained <= 0:
+    if gained // 2 <= _HARMLESS:
         return None
     return f"after {2 * _ROUNDS} calls, each one still leaves {gained // 2:,} more bytes of tensors"

@@ -77,6 +77,8 @@ def probabilities(patient: Patient) -> str | None:
     output = patient.run(patient.source, patient.target).detach().float()
     if output.min() >= 0 and ((output.sum(dim=-1) - 1).abs() < 0.02).all():
         return "no output is negative, and at every position they add up to 1"
+    if 0 <= output.min() < output.max() <= 1:
+        return "every output lies between 0 and 1, so no token can ever stand out"
     return None
 
 

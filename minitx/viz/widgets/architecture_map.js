@@ -21,7 +21,7 @@ function details({ name, text, shape, parameters, inLayer, chapter }, linked) {
 }
 
 export default widget("The translator's parts", (root, stacks, kernel) => {
-  let chosen = stacks.Decoder.parts.find((part) => part.kind === "cross");
+  let chosen = stacks.Encoder.parts[0];
   const view = div("mtx-architecture");
 
   function draw() {

@@ -89,6 +89,7 @@ export default widget(
         stretched(
           {},
           grid(),
+          values.flatMap((v, i) => values.slice(i + 1).map((w) => line(v, w, "mtx-fence", 1))),
           values.map((v, i) => line(output, v, "mtx-value", 8 * weights[i])),
         ),
         values.map((v, i) => point(v, "mtx-value", names[i])),
