@@ -63,7 +63,7 @@ def _norm_cases() -> list[Case]:
         case("a large eps", rows[:1], *plain, eps=1.0),
         Case(
             "float16",
-            case("", (300 * rows).half(), *(tensor.half() for tensor in plain)).arguments,
+            case("", (300 * rows).half(), plain[0].half(), plain[1].half()).arguments,
             note="it would overflow in float16, which this exercise does not ask for. "
             "The package's version computes in float32 for that reason.",
         ),
