@@ -56,4 +56,6 @@ def _heatmap(values: Float[Tensor, "row column"], ax: Axes | None, name: str, **
 
     ax = ax or pyplot.figure(layout="constrained").add_subplot()
     numbers = values.detach().cpu().float().numpy()
-    return seaborn.heatmap(numbers, ax=ax, cbar_kws={"label": name}, rasterized=True, **style)
+    if style.get("cbar", True):  # an inset keeps the picture's height when cells are square
+        style |= {"cbar_ax": ax.inset_axes((1.04, 0, 0.04, 1)), "cbar_kws": {"label": name}}
+    return seaborn.heatmap(numbers, ax=ax, rasterized=True, **style)
