@@ -1,6 +1,7 @@
 """What the experiments share: the corpus, the judges, and the result file."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import torch
 
 import minitx
 from minitx.data import Tokenizer, collate, encode_pairs, multi30k
-from minitx.data.batching import length_buckets
+from minitx.data.batching import Example, length_buckets
 from minitx.nn import Parts
 from minitx.training import Plan, Trainer, score
 
@@ -32,9 +33,9 @@ class Setting:
         return model, [step.loss for step in Trainer(model, self.examples, plan).run()]
 
     @torch.no_grad()
-    def loss(self, model: minitx.Transformer) -> float:
-        """Cross-entropy for each validation token, with no smoothing."""
-        examples = encode_pairs(self.tokenizer, self.validation)
+    def loss(self, model: Any, examples: Sequence[Example] | None = None) -> float:
+        """Cross-entropy for each token, with no smoothing; by default, on the validation split."""
+        examples = examples or encode_pairs(self.tokenizer, self.validation)
         total = tokens = 0.0
         for indices in length_buckets(examples, 2000, seed=0):
             batch = collate([examples[i] for i in indices]).to(minitx.pick_device())
@@ -43,16 +44,18 @@ class Setting:
             tokens += count
         return round(total / tokens, 3)
 
-    def bleu(self, model: minitx.Transformer, beam_size: int = 1) -> float:
-        """BLEU on the validation split."""
-        german, english = zip(*self.validation, strict=True)
+    def bleu(
+        self, model: Any, beam_size: int = 1, pairs: Sequence[tuple[str, str]] | None = None
+    ) -> float:
+        """BLEU; by default, on the validation split."""
+        german, english = zip(*pairs or self.validation, strict=True)
         translations = minitx.Translator(model, self.tokenizer).translate(german, beam_size)
         return round(score(translations, english).bleu, 2)
 
 
-def record(name: str, method: str, runs: list[dict[str, Any]]) -> None:
+def record(name: str, method: str, runs: list[dict[str, Any]], home: str = "experiments") -> None:
     """Write results/NAME.json, one run on each line."""
-    head = json.dumps({"command": f"python -m experiments.{name}", "method": method})
+    head = json.dumps({"command": f"python -m {home}.{name}", "method": method})
     body = ",\n".join(json.dumps(run, separators=(",", ":")) for run in runs)
     path = Path(__file__).parent / "results" / f"{name}.json"
     path.write_text(f'{head[:-1]}, "runs": [\n{body}\n]}}\n', encoding="utf-8")

@@ -1,7 +1,7 @@
 """`minitx train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from tqdm import tqdm
@@ -12,9 +12,11 @@ from minitx.data.table import read_table
 from minitx.data.text import read_parallel
 from minitx.device import describe_device
 from minitx.errors import InputError
-from minitx.translator.run import MAX_TOKENS, Run
+from minitx.training import processes
+from minitx.translator.run import CHECKPOINT, MAX_TOKENS, Run
 
 _DEFAULT_MINUTES = 5.0
+_HOW_TO_RESUME = "Add --resume to the same command to go on from the last checkpoint."
 
 
 def train(
@@ -36,35 +38,68 @@ def train(
     ] = None,
     minutes: Annotated[float | None, typer.Option(help="Train this long. [default: 5]")] = None,
     steps: Annotated[int | None, typer.Option(help="Or train for this many updates.")] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32, help="Fixes all that is random.")] = 0,
+    seed: Annotated[
+        int | None, typer.Option(min=0, max=2**32, help="Fixes all that is random. [default: 0]")
+    ] = None,
+    rate: Annotated[float | None, typer.Option(help="The peak learning rate.")] = None,
+    batch_tokens: Annotated[
+        int | None, typer.Option(help="Tokens in a batch. Fewer take less memory.")
+    ] = None,
+    accumulate: Annotated[
+        int | None, typer.Option(help="Batches in one update, in each process. [default: 1]")
+    ] = None,
+    precision: Annotated[
+        str | None, typer.Option(help="fp32, bf16 or fp16. [default: what suits the device]")
+    ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Finish the interrupted run in FOLDER.")
     ] = False,
 ) -> None:
     """Train a translator and write it to a model folder."""
-    pairs = _read_pairs(data, source, target, header)
-    if resume:
-        run = Run.resume(pairs, out)
-        plan = run.trainer.plan
-        if (steps, minutes) not in ((None, None), (plan.steps, plan.minutes)):
-            length = f"--steps {plan.steps}" if plan.steps else f"--minutes {plan.minutes:g}"
-            raise InputError(f"the run in {out} began with {length}; give that again, or no length")
-    else:
-        if steps is None and minutes is None:
-            minutes = _DEFAULT_MINUTES
-        run = Run.start(pairs, out, steps, minutes, seed)
+    options = {"steps": steps, "minutes": minutes, "seed": seed, "peak_rate": rate}
+    options |= {"batch_tokens": batch_tokens, "accumulate": accumulate}
+    wishes: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    wishes |= {"precision": precision.lower()} if precision else {}
+    with processes.joined():
+        pairs = _read_pairs(data, source, target, header)
+        if resume:
+            run = Run.resume(pairs, out)
+            _refuse_changes(run, wishes)
+        else:
+            length = {"minutes": _DEFAULT_MINUTES} if steps is None else {}
+            run = Run.start(pairs, out, length | wishes)
+        _describe(run, len(pairs))
+        try:
+            _train_with_bar(run)
+        except KeyboardInterrupt:
+            _say(f"Stopped. {_HOW_TO_RESUME}")
+            raise typer.Exit(130) from None
+        except OSError as error:
+            advice = f" {_HOW_TO_RESUME}" if (out / CHECKPOINT).exists() else ""
+            raise InputError(f"cannot write to {out}: {error.strerror or error}.{advice}") from None
+        _say(f"Wrote {out} after {run.trainer.steps:,} steps in {run.trainer.seconds:.0f} seconds.")
 
+
+def _refuse_changes(run: Run, wishes: dict[str, Any]) -> None:
+    for name, wish in wishes.items():
+        if (old := getattr(run.trainer.plan, name)) != wish:
+            flag = "--" + name.removeprefix("peak_").replace("_", "-")
+            began = f"without {flag}" if old is None else f"with {flag} {old}"
+            raise InputError(f"the run in {run.out} began {began}; to resume, leave that out")
+
+
+def _describe(run: Run, n_pairs: int) -> None:
     _say(describe_device())
-    if dropped := len(pairs) - len(run.examples):
+    if dropped := n_pairs - len(run.examples):
         _say(f"Pairs left out for an empty side or over {MAX_TOKENS} tokens: {dropped:,}.")
+    config, plan = run.model.config, run.trainer.plan
     size = sum(p.numel() for p in run.model.parameters())
-    _say(f"Training {size:,} parameters on {len(run.examples):,} pairs.")
-    try:
-        _train_with_bar(run)
-    except KeyboardInterrupt:
-        _say("Stopped. Add --resume to the same command to go on from the last checkpoint.")
-        raise typer.Exit(130) from None
-    _say(f"Wrote {out} after {run.trainer.steps:,} steps in {run.trainer.seconds:.0f} seconds.")
+    _say(
+        f"Training {size:,} parameters on {len(run.examples):,} pairs: "
+        f"{config.n_encoder_layers} + {config.n_decoder_layers} layers of width {config.d_model}, "
+        f"dropout {config.dropout:g}, {plan.precision}, rate {plan.peak_rate:g}, "
+        f"{plan.accumulate * processes.count()} x {plan.batch_tokens:,} tokens a step."
+    )
 
 
 def _read_pairs(
@@ -87,14 +122,20 @@ def _read_pairs(
 
 
 def _train_with_bar(run: Run) -> None:
-    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
-    done = run.trainer.progress
-    with tqdm(total=1.0, initial=done, desc="training", bar_format=layout, mininterval=1) as bar:
+    layout = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
+    trainer, silent = run.trainer, processes.rank() > 0
+    started, tokens = trainer.seconds, 0
+    with tqdm(
+        total=1.0, initial=trainer.progress, bar_format=layout, mininterval=1, disable=silent
+    ) as bar:
         for step in run.train():
+            tokens += step.tokens
+            speed = tokens / (trainer.seconds - started)
             status = f"step {step.number}, loss {step.loss:.2f}, rate {step.rate:.1e}"
-            bar.set_postfix_str(status, refresh=False)
-            bar.update(run.trainer.progress - bar.n)
+            bar.set_postfix_str(f"{status}, {speed:,.0f} tokens/s", refresh=False)
+            bar.update(trainer.progress - bar.n)
 
 
 def _say(message: str) -> None:
-    typer.echo(message, err=True)
+    if processes.rank() == 0:
+        typer.echo(message, err=True)

@@ -5,18 +5,11 @@ import io
 from pathlib import Path
 from typing import NamedTuple
 
+from minitx.data.headers import names_a_column, names_the_target
 from minitx.data.text import read_text
 from minitx.errors import InputError
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas"}
-_TARGET_NAMES = frozenset({"target", "tgt", "trg", "output", "translation", "reference"})
-_COLUMN_NAMES = _TARGET_NAMES.union(
-    """source src input original sentence text
-    german english french spanish italian portuguese dutch russian chinese japanese korean
-    deutsch englisch französisch spanisch français español italiano 中文 英文 德文 英语 德语
-    de en fr es it pt nl ru zh ja ko pl cs tr ar deu ger eng fra spa ita por rus zho cmn jpn
-    """.split()  # noqa: SIM905
-)
 
 Row = tuple[int, list[str]]  # the line number, and the cells
 
@@ -51,7 +44,7 @@ def read_table(path: Path, header: bool | None = None) -> Table:
     names = pairs.pop(0) if rows and _is_header(rows[0][1], header) else None
     if not pairs:
         raise InputError(f"{path} holds no sentence pairs")
-    if names and names[0].casefold() in _TARGET_NAMES and names[1].casefold() not in _TARGET_NAMES:
+    if names and names_the_target(names[0]) and not names_the_target(names[1]):
         return Table([pair[::-1] for pair in pairs], names[::-1])
     return Table(pairs, names)
 
@@ -93,4 +86,4 @@ def _without_title(rows: list[Row], header: bool | None) -> list[Row]:
 
 
 def _is_header(cells: list[str], header: bool | None) -> bool:
-    return all(cell.casefold() in _COLUMN_NAMES for cell in cells) if header is None else header
+    return all(map(names_a_column, cells)) if header is None else header

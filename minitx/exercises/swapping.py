@@ -15,6 +15,7 @@ from minitx.decoding.drafts import Drafts
 from minitx.exercises.binding import bind
 from minitx.exercises.catalogue import EXERCISES, find
 from minitx.exercises.exercise import Exercise
+from minitx.training import fast
 
 # Exercises whose stand-in steps aside for now, so that a solution may call the package's own.
 _bypassed: ContextVar[frozenset[str]] = ContextVar("bypassed", default=frozenset())
@@ -51,6 +52,7 @@ def swap(exercise: Exercise, solution: Any) -> Iterator[Calls]:
         raise TypeError(f"pass the {kind} itself as the solution to {exercise.name}")
     calls = Calls()
     with ExitStack() as patches:
+        patches.enter_context(mock.patch.object(fast, "enabled", False))
         swap_kind = _swap_module if exercise.is_module else _swap_function
         for owner, attribute, stand_in in list(swap_kind(exercise, solution, calls)):
             patches.enter_context(mock.patch.object(owner, attribute, stand_in))

@@ -6,42 +6,19 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import torch
 from torch import nn
 
-from minitx.data.batching import Batch, Example, collate, length_buckets
+from minitx.data.batching import Example, length_buckets
 from minitx.errors import InputError
-from minitx.nn.config import PAD
-from minitx.training import clipping, loss, schedules
-
-
-@dataclass(frozen=True, kw_only=True)
-class Plan:
-    """How to train, and for how long: give either `steps` or `minutes`."""
-
-    steps: int | None = None
-    minutes: float | None = None
-    peak_rate: float = 3e-3
-    warmup: float = 0.1  # a fraction of the run, so that it can never outlast the run
-    smoothing: float = 0.1
-    max_norm: float = 1.0
-    batch_tokens: int = 1200
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        if (self.steps is None) == (self.minutes is None):
-            raise InputError("give the length of the run in steps or in minutes, but not both")
-        for name in ("steps", "minutes", "peak_rate", "max_norm", "batch_tokens"):
-            value = getattr(self, name)
-            if value is not None and not 0 < value < math.inf:
-                raise InputError(f"{name}={value} must be a finite number above 0")
-        if not 0 <= self.warmup < 1:
-            raise InputError(f"warmup={self.warmup} must be a fraction of the run, such as 0.1")
+from minitx.training import clipping, processes, schedules
+from minitx.training.gradients import Gradients
+from minitx.training.optimizers import make_optimizers
+from minitx.training.plan import Plan
 
 
 @dataclass(frozen=True)
 class Step:
-    """What happened in one update."""
+    """What happened in one update. `tokens` counts the labels that were not padding."""
 
     number: int
     loss: float
@@ -50,15 +27,17 @@ class Step:
 
 
 class Trainer:
-    """Trains any module that is called as ``model(source, target)``. Iterate over `run()`."""
+    """Trains any module that is called as ``model(source, target)``. Iterate over `run()`.
+
+    In a process group of `torch.distributed`, the processes share each update's batches.
+    """
 
     def __init__(self, model: nn.Module, examples: Sequence[Example], plan: Plan) -> None:
         if not examples:
             raise InputError("there are no examples to train on")
         self.model, self.plan, self._examples = model, plan, examples
-        self.optimizer = torch.optim.Adam(
-            model.parameters(), betas=(0.9, 0.98), eps=1e-9, fused=True
-        )
+        self._gradients = Gradients(model, plan)
+        self._optimizers = make_optimizers(model, plan)
         self.steps, self.seconds = 0, 0.0
 
     @property
@@ -70,35 +49,42 @@ class Trainer:
 
     def run(self) -> Iterator[Step]:
         """Train until the plan is used up, yielding after each update."""
-        device = next(self.model.parameters()).device
-        for indices in itertools.islice(self._batches(), self.steps, None):
-            if self.progress >= 1:
-                break
+        size = self.plan.accumulate * processes.count()
+        batches = itertools.islice(enumerate(self._batches()), self.steps * size, None)
+        while self.progress < 1:
             started = time.perf_counter()
-            step = self._update(collate([self._examples[i] for i in indices]).to(device))
-            self.steps += 1
-            self.seconds += time.perf_counter() - started
+            chosen = itertools.islice(batches, size)
+            step = self._update({n: [self._examples[i] for i in batch] for n, batch in chosen})
+            # All processes keep one clock, or they would disagree on the rate and the end.
+            (taken,) = processes.add_up([time.perf_counter() - started], self._gradients.device)
+            self.steps, self.seconds = self.steps + 1, self.seconds + taken / processes.count()
             yield step
         self.model.eval()
 
-    def _update(self, batch: Batch) -> Step:
-        plan = self.plan
+    def _update(self, batches: dict[int, list[Example]]) -> Step:
+        plan, scaler = self.plan, self._gradients.scaler
         # Half a step ahead, so that neither the first nor the last update has a rate of zero.
         middle = self.progress + (0.5 / plan.steps if plan.steps else 1e-4)
         rate = schedules.triangle_rate(middle, plan.peak_rate, plan.warmup)
-        for group in self.optimizer.param_groups:
-            group["lr"] = rate
 
-        self.model.train()
-        logits = self.model(batch.source, batch.target)
-        value = loss.sequence_loss(logits, batch.labels, plan.smoothing)
-        if not value.isfinite():
-            raise InputError(f"the loss is {value} at step {self.steps + 1}; try a lower rate")
-        self.optimizer.zero_grad()
-        value.backward()
-        clipping.clip_gradients(self.model.parameters(), plan.max_norm)
-        self.optimizer.step()
-        return Step(self.steps + 1, value.item(), rate, int((batch.labels != PAD).sum()))
+        loss, tokens = self._gradients.compute(batches)
+        for optimizer in self._optimizers:
+            optimizer.param_groups[0]["lr"] = rate
+            scaler.unscale_(optimizer)  # before clipping, whose limit is for the true gradient
+        norm = float(clipping.clip_gradients(self.model.parameters(), plan.max_norm))
+        # In fp16 an overflowing gradient is routine: the step is skipped and the scale lowered.
+        self._require_finite("loss", loss)
+        self._require_finite("gradient", 0.0 if scaler.is_enabled() else norm)
+        if math.isfinite(norm):
+            for optimizer in self._optimizers:
+                scaler.step(optimizer)
+        scaler.update()
+        return Step(self.steps + 1, loss, rate, tokens)
+
+    def _require_finite(self, name: str, value: float) -> None:
+        if not math.isfinite(value):
+            advice = "a lower rate" if self.plan.precision == "fp32" else "fp32, or a lower rate"
+            raise InputError(f"the {name} is {value} at step {self.steps + 1}; try {advice}")
 
     def _batches(self) -> Iterator[list[int]]:
         # The order depends on the seed alone, so the step count is the position in the data.

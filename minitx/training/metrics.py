@@ -1,5 +1,6 @@
 """How close translations come to their references."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -31,7 +32,10 @@ def score(translations: Sequence[str], references: Sequence[str]) -> Scores:
             f"got {len(translations)} translations and {len(references)} references; "
             "there must be equally many, and at least one"
         )
-    bleu, chrf = BLEU(), CHRF()
+    text = "".join(references)
+    # Chinese has no spaces, so BLEU's usual words would be whole sentences.
+    chinese = 3 * len(re.findall("[\u4e00-\u9fff]", text)) > len(text)
+    bleu, chrf = BLEU(tokenize="zh" if chinese else "13a"), CHRF()
     return Scores(
         bleu.corpus_score(translations, [references]).score,
         chrf.corpus_score(translations, [references]).score,

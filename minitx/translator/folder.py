@@ -12,6 +12,7 @@ from torch import Tensor
 
 from minitx.data.tokenizer import Tokenizer
 from minitx.errors import InputError
+from minitx.files import write_atomically
 from minitx.nn.config import Config
 from minitx.nn.parts import Parts
 from minitx.nn.transformer import Transformer
@@ -28,23 +29,24 @@ def refuse_to_overwrite(folder: Path) -> None:
 
 
 def write_folder(folder: Path, model: Transformer, tokenizer: Tokenizer) -> None:
-    """Write the three files, or none of them."""
+    """Write the three files. If that is cut off, a second call with the same model finishes it."""
     if model.parts != Parts():
         raise InputError(
             "a model folder cannot describe custom parts; "
             "store this model's state_dict() with safetensors instead"
         )
-    refuse_to_overwrite(folder)
     config = {"format_version": FORMAT_VERSION, "model": asdict(model.config)}
+    contents = {
+        folder / WEIGHTS: save(model.state_dict()),
+        folder / TOKENIZER: tokenizer.to_json().encode(),
+        folder / CONFIG: f"{json.dumps(config, indent=2)}\n".encode(),
+    }
+    present = [path for path in contents if path.exists()]
+    if len(present) == len(FILES) or any(path.read_bytes() != contents[path] for path in present):
+        refuse_to_overwrite(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        (folder / WEIGHTS).write_bytes(save(model.state_dict()))
-        (folder / TOKENIZER).write_text(tokenizer.to_json(), encoding="utf-8")
-        (folder / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
-    except BaseException:
-        for name in FILES:
-            (folder / name).unlink(missing_ok=True)
-        raise
+    for path, content in contents.items():
+        write_atomically(path, content)
 
 
 def read_folder(folder: Path) -> tuple[Transformer, Tokenizer]:

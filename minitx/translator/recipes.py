@@ -1,31 +1,85 @@
-"""Which model to train, given the corpus and the time."""
+"""Which model to train and how, given the time, the corpus and the device."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+import torch
+
+from minitx.data.batching import Example
+from minitx.device import pick_device
 from minitx.nn.config import Config
-from minitx.training.loop import Plan
-
-MAX_PIECES = 4000
-_SMALL_CORPUS = 15_000  # pairs
-_LONG_STEPS, _LONG_MINUTES = 3000, 12  # on two cores, both are about eight passes over Multi30k
+from minitx.training import processes
+from minitx.training.plan import Plan
+from minitx.training.precision import best_precision
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The model's sizes, and how to train it."""
+    """The model's sizes, how to train it, and the factor for `shrink_weights`."""
 
     config: Config
     plan: Plan
+    start: float = 1.0
+
+
+class _Size(NamedTuple):
+    below: float  # the size is for runs of fewer tokens than this
+    pieces: int
+    shape: tuple[int, int, int, int, int]  # width, heads, layers of each kind, feed-forward
+    batch_tokens: int
+    peak_rate: float
+
+
+# Tuned on Multi30k's validation split, but for the last, which is scaled up from the others.
+_SIZES = (
+    _Size(1.2e6, 6000, (128, 4, 2, 1, 384), 1200, 0.01),
+    _Size(4.5e6, 6000, (128, 4, 2, 2, 256), 1400, 0.01),
+    _Size(9e6, 4000, (128, 4, 3, 2, 384), 1800, 0.01),
+    _Size(1e8, 4000, (128, 4, 3, 3, 512), 1800, 0.008),
+    _Size(float("inf"), 8000, (256, 8, 4, 4, 1024), 4000, 0.004),
+)
+_DROPOUT = (6, 0.0), (14, 0.1), (30, 0.15), (float("inf"), 0.25)  # by passes over the corpus
+_TINY_CORPUS = 5000  # pairs
+_MOST_TOKENS_FOR_A_PAIR = 1000  # about 60 passes: more time than that cannot feed a larger model
+_LATIN_LETTERS = 200
+
+
+def choose_vocab_size(texts: Sequence[str], wishes: Mapping[str, Any]) -> int:
+    """A large alphabet, as Chinese has, comes on top, or it would leave no room for merges."""
+    letters = {letter for text in texts for letter in text}
+    return _size(len(texts) // 2, wishes).pieces + max(0, len(letters) - _LATIN_LETTERS)
 
 
 def choose_recipe(
-    n_pairs: int, vocab_size: int, steps: int | None, minutes: float | None, seed: int
+    n_pairs: int, examples: Sequence[Example], vocab_size: int, wishes: Mapping[str, Any]
 ) -> Recipe:
-    """A short run wants a small model and no dropout. A long one would overfit without it."""
-    if n_pairs < _SMALL_CORPUS:
-        config, batch_tokens = Config(vocab_size, 64, 4, 2, 2, 256, dropout=0.1), 600
-    elif (steps or 0) > _LONG_STEPS or (minutes or 0) > _LONG_MINUTES:
-        config, batch_tokens = Config(vocab_size, 128, 4, 3, 3, 512, dropout=0.15), 1400
+    """`wishes` are fields of a `Plan`, which override the choice, and include the length."""
+    if n_pairs < _TINY_CORPUS:
+        plan: dict[str, Any] = {"batch_tokens": 600, "fast": True}
+        return Recipe(Config(vocab_size, 64, 4, 2, 2, 256, 0.1), Plan(**plan | dict(wishes)))
+    size = _size(n_pairs, wishes)
+    passes = _tokens(wishes) / sum(len(target) + 1 for _, target in examples)
+    dropout = next(rate for most, rate in _DROPOUT if passes < most)
+    plan = {"batch_tokens": size.batch_tokens, "peak_rate": size.peak_rate, "weight_decay": 0.1}
+    plan |= {"optimizer": "muon", "precision": best_precision(), "fast": True}
+    return Recipe(Config(vocab_size, *size.shape, dropout), Plan(**plan | dict(wishes)), start=0.3)
+
+
+def _size(n_pairs: int, wishes: Mapping[str, Any]) -> _Size:
+    tokens = min(_tokens(wishes), n_pairs * _MOST_TOKENS_FOR_A_PAIR)
+    return next(size for size in _SIZES if tokens < size.below)
+
+
+def _tokens(wishes: Mapping[str, Any]) -> float:
+    """Roughly how many labels the run will see. Not timed, so that the choice is repeatable."""
+    if steps := wishes.get("steps"):
+        batches = wishes.get("accumulate", 1) * processes.count()
+        return steps * batches * wishes.get("batch_tokens", 1600)
+    device = pick_device()
+    if device.type == "cpu":
+        fast = wishes.get("precision", best_precision()) == "bf16"
+        speed = (12_000 if fast else 6000) * min(torch.get_num_threads(), 8) ** 0.8
     else:
-        config, batch_tokens = Config(vocab_size, 128, 4, 3, 2, 384, dropout=0.0), 1200
-    return Recipe(config, Plan(steps=steps, minutes=minutes, batch_tokens=batch_tokens, seed=seed))
+        speed = 60_000 if device.type == "cuda" else 30_000
+    return 60 * wishes["minutes"] * speed * processes.count()

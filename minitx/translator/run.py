@@ -2,96 +2,126 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import torch
 
-from minitx.data.batching import encode_pairs
+from minitx.data.batching import Example, encode_pairs
 from minitx.data.tokenizer import Tokenizer
 from minitx.device import pick_device
 from minitx.errors import InputError
 from minitx.nn.config import Config
 from minitx.nn.transformer import Transformer
+from minitx.training import processes
 from minitx.training.checkpoints import load_checkpoint, read_notes, save_checkpoint
-from minitx.training.loop import Plan, Step, Trainer
-from minitx.translator import folder
-from minitx.translator.recipes import MAX_PIECES, Recipe, choose_recipe
+from minitx.training.loop import Step, Trainer
+from minitx.training.plan import Plan
+from minitx.training.start import shrink_weights
+from minitx.translator import folder, log
+from minitx.translator.recipes import Recipe, choose_recipe, choose_vocab_size
 
 CHECKPOINT = "checkpoint.safetensors"
 MAX_TOKENS = 256  # in either sentence of a training pair
+_MAX_CHARACTERS = 20 * MAX_TOKENS  # a longer line is not worth the tokenizer's time
 _CHECKPOINT_SECONDS = 30
+
+Pairs = Sequence[tuple[str, str]]
 
 
 class Run:
     """A run that leaves a checkpoint in `out` as it goes, and a model folder when it ends."""
 
     def __init__(
-        self, pairs: Sequence[tuple[str, str]], out: Path, tokenizer: Tokenizer, recipe: Recipe
+        self, examples: list[Example], out: Path, tokenizer: Tokenizer, recipe: Recipe
     ) -> None:
-        self.out, self.tokenizer = out, tokenizer
-        encoded = encode_pairs(tokenizer, pairs)
-        self.examples = [e for e in encoded if all(0 < len(ids) <= MAX_TOKENS for ids in e)]
-        if not self.examples:
-            raise InputError(f"no pair has from 1 to {MAX_TOKENS} tokens on both sides")
+        self.examples, self.out, self.tokenizer = examples, out, tokenizer
         torch.manual_seed(recipe.plan.seed)
         self.model = Transformer(recipe.config).to(pick_device())
-        self.trainer = Trainer(self.model, self.examples, recipe.plan)
+        shrink_weights(self.model, recipe.start)
+        self.trainer = Trainer(self.model, examples, recipe.plan)
         self._notes = {
             "format_version": str(folder.FORMAT_VERSION),
             "config": json.dumps(asdict(recipe.config)),
             "plan": json.dumps(asdict(recipe.plan)),
+            "processes": str(processes.count()),
             "tokenizer": tokenizer.to_json(),
-            "data": hashlib.sha256(json.dumps(self.examples).encode()).hexdigest(),
+            "data": hashlib.sha256(json.dumps(examples).encode()).hexdigest(),
         }
 
     @classmethod
-    def start(
-        cls,
-        pairs: Sequence[tuple[str, str]],
-        out: Path,
-        steps: int | None,
-        minutes: float | None,
-        seed: int,
-    ) -> "Run":
-        """Learn a tokenizer, choose a recipe, and set up a new model."""
+    def start(cls, pairs: Pairs, out: Path, wishes: Mapping[str, Any]) -> "Run":
+        """Learn a tokenizer and set up a model. `wishes` are fields of a `Plan`, a length too."""
+        Plan(**wishes)  # refuses a bad setting before the slow part
         folder.refuse_to_overwrite(out)
         if (out / CHECKPOINT).exists():
             raise InputError(f"{out} holds an unfinished run; add --resume, or use another folder")
-        tokenizer = Tokenizer.train((text for pair in pairs for text in pair), MAX_PIECES)
-        recipe = choose_recipe(len(pairs), len(tokenizer), steps, minutes, seed)
-        return cls(pairs, out, tokenizer, recipe)
+        usable = _usable(pairs)
+        texts = [text for pair in usable for text in pair]
+        tokenizer = Tokenizer.train(texts, choose_vocab_size(texts, wishes))
+        examples = _encode(pairs, tokenizer)
+        recipe = choose_recipe(len(usable), examples, len(tokenizer), wishes)
+        return cls(examples, out, tokenizer, recipe)
 
     @classmethod
-    def resume(cls, pairs: Sequence[tuple[str, str]], out: Path) -> "Run":
+    def resume(cls, pairs: Pairs, out: Path) -> "Run":
         """Take up an unfinished run with the plan that it began with."""
-        folder.refuse_to_overwrite(out)
         if not (out / CHECKPOINT).exists():
+            folder.refuse_to_overwrite(out)
             raise InputError(f"{out} holds no run to resume; leave out --resume to start one")
         with folder.reading(out / CHECKPOINT) as path:
             notes = read_notes(path)
             folder.check_version(path, int(notes["format_version"]))
-            recipe = Recipe(
-                Config(**json.loads(notes["config"])), Plan(**json.loads(notes["plan"]))
-            )
-            run = cls(pairs, out, Tokenizer(notes["tokenizer"]), recipe)
+            config, plan = json.loads(notes["config"]), json.loads(notes["plan"])
+            tokenizer = Tokenizer(notes["tokenizer"])
+            recipe = Recipe(Config(**config), Plan(**plan))
+            run = cls(_encode(pairs, tokenizer), out, tokenizer, recipe)
             if run._notes["data"] != notes["data"]:
                 raise InputError(f"the run in {out} began with other data; give the same again")
+            if (count := notes["processes"]) != run._notes["processes"]:
+                raise InputError(f"the run in {out} began in {count} process(es); start as many")
             load_checkpoint(path, run.trainer)
+        if run.trainer.progress < 1:  # else it was cut off while it wrote its own model
+            folder.refuse_to_overwrite(out)
         return run
 
     def train(self) -> Iterator[Step]:
         """Train to the end of the plan, yielding after each update, then write the model."""
+        if processes.rank() > 0:
+            yield from self.trainer.run()
+            return
         self.out.mkdir(parents=True, exist_ok=True)
-        saved_at = self._checkpoint()  # at once, to find out now if the folder cannot be written
-        for step in self.trainer.run():
-            if self.trainer.seconds - saved_at > _CHECKPOINT_SECONDS:
-                saved_at = self._checkpoint()
-            yield step
+        log.begin_log(self.out, self.trainer.steps)
+        saved_at = self._checkpoint()  # at once, to find out now if there is no room
+        try:
+            for step in self.trainer.run():
+                log.append_log(self.out, step, self.trainer.seconds)
+                if self.trainer.seconds - saved_at > _CHECKPOINT_SECONDS:
+                    saved_at = self._checkpoint()
+                yield step
+        except InputError:
+            if saved_at == 0:  # nothing to lose, and the folder is free for other settings
+                (self.out / CHECKPOINT).unlink()
+            raise
+        self._checkpoint()
+        log.plot_log(self.out)
         folder.write_folder(self.out, self.model, self.tokenizer)
         (self.out / CHECKPOINT).unlink()
 
     def _checkpoint(self) -> float:
         save_checkpoint(self.out / CHECKPOINT, self.trainer, self._notes)
         return self.trainer.seconds
+
+
+def _usable(pairs: Pairs) -> Pairs:
+    return [pair for pair in pairs if all(0 < len(s.strip()) <= _MAX_CHARACTERS for s in pair)]
+
+
+def _encode(pairs: Pairs, tokenizer: Tokenizer) -> list[Example]:
+    encoded = encode_pairs(tokenizer, _usable(pairs))
+    examples = [e for e in encoded if all(0 < len(ids) <= MAX_TOKENS for ids in e)]
+    if not examples:
+        raise InputError(f"no pair has from 1 to {MAX_TOKENS} tokens on both sides")
+    return examples

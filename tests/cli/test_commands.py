@@ -1,38 +1,17 @@
-import io
-import itertools
 import os
 import subprocess
 import sys
 import unicodedata
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 import minitx
-from minitx.cli import main
 from minitx.cli.lab import copy_chapters
 from minitx.data import phrasebook
-from minitx.translator.run import Run
 
 MODEL = str(Path(minitx.__file__).parent / "translator" / "shipped" / "phrasebook")
 GERMAN = "ich möchte ein bier\n\nwo ist die tür?\n"
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    """Run minitx in this process. A failure's `status` is the message that it would print."""
-
-    def run(*arguments, stdin=b""):
-        monkeypatch.setattr(sys, "argv", ["minitx", *arguments])
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-        with pytest.raises(SystemExit) as stop:
-            main()
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=stop.value.code, out=out, err=err)
-
-    monkeypatch.chdir(tmp_path)
-    return run
 
 
 def test_translate_gives_a_line_for_each_line_however_the_text_was_saved(command):
@@ -70,6 +49,8 @@ def test_the_real_command_reads_utf8_in_any_locale():
         ("train --out m", b"", "either --data"),
         ("train --out m --data absent", b"", "neither multi30k"),
         ("train --out m --data phrasebook --steps 1 --minutes 1", b"", "not both"),
+        ("train --out m --data phrasebook --precision int8", b"", "one of fp32, bf16, fp16"),
+        ("train --out m --data phrasebook --accumulate 0", b"", "above 0"),
         ("train --out m --data phrasebook --resume", b"", "no run to resume"),
     ],
 )
@@ -102,17 +83,6 @@ def test_a_table_and_two_files_train_the_same_model(command):
         "already holds"
         in command(*["train", "--data", "pairs.csv", "--steps", "2", "--out", "a"]).status
     )
-
-
-def test_an_interrupted_run_resumes_to_the_same_model(command, monkeypatch):
-    monkeypatch.setattr("minitx.translator.run._CHECKPOINT_SECONDS", 0)
-    list(itertools.islice(Run.start(phrasebook.pairs("train"), Path("a"), 4, None, 0).train(), 2))
-    train = ["train", "--data", "phrasebook", "--steps", "4", "--out"]
-    assert "add --resume" in command(*train, "a").status
-    assert command(*train, "a", "--resume").status == 0
-    command(*train, "b")
-    assert Path("a/model.safetensors").read_bytes() == Path("b/model.safetensors").read_bytes()
-    assert not Path("a/checkpoint.safetensors").exists()
 
 
 def test_lab_copies_only_what_is_missing(tmp_path):

@@ -50,6 +50,28 @@ def test_a_table_reads_the_same_however_it_was_saved(file, text):
     assert read_table(file(text)).pairs == PAIRS
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        "Deutsch;Englisch",
+        "de-DE;en_US",
+        "suomi;Polski",
+        "deu;cmn",
+        "德语;英文",
+        "English (UK);Source text",
+    ],
+)
+def test_language_names_and_codes_are_a_header_unless_declared_otherwise(file, names):
+    path = file(f"{names}\nHund;dog\n")
+    assert read_table(path) == ([("Hund", "dog")], tuple(names.split(";")))
+    assert len(read_table(path, header=False).pairs) == 2
+
+
+@pytest.mark.parametrize("row", ["ja;yes", "Mann;man", "Ich lerne Deutsch;English"])
+def test_a_first_pair_of_ordinary_words_is_no_header(file, row):
+    assert read_table(file(row)).header is None
+
+
 def test_an_unusual_header_can_be_declared(file):
     assert read_table(file("Frage\tAntwort\na\tb\n"), header=True).pairs == [("a", "b")]
 

@@ -26,8 +26,16 @@ def test_a_short_run_learns_to_translate_its_examples():
     assert greedy_decode(run.model, collate(EXAMPLES).source) == [t for _, t in EXAMPLES]
 
 
-def test_three_steps_and_two_more_equal_five(tmp_path):
-    settings = {"steps": 5, "dropout": 0.3, "batch_tokens": 10}
+@pytest.mark.parametrize(
+    "extras",
+    [
+        {},
+        {"optimizer": "muon", "precision": "bf16", "fast": True, "accumulate": 2},
+        {"optimizer": "muon", "precision": "fp16"},
+    ],
+)
+def test_three_steps_and_two_more_equal_five(tmp_path, extras):
+    settings = {"steps": 5, "dropout": 0.3, "batch_tokens": 10} | extras
     whole = trainer(**settings)
     steps = list(whole.run())
 
@@ -35,6 +43,7 @@ def test_three_steps_and_two_more_equal_five(tmp_path):
     before = list(itertools.islice(first.run(), 3))
     save_checkpoint(tmp_path / "run", first, {"note": "kept"})
     second = trainer(seed=1, **settings)
+    torch.rand(5)
     load_checkpoint(tmp_path / "run", second)
 
     assert before + list(second.run()) == steps

@@ -1,0 +1,147 @@
+"""The Transformer's training loss again, on the same weights, written for speed.
+
+Projections of one input are joined. Norms, attention and the loss are fused, and the loss
+skips the padding.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import torch
+from jaxtyping import Bool, Float, Int
+from torch import Tensor, nn
+from torch.nn import functional
+
+from minitx.data.batching import Batch
+from minitx.nn.config import PAD, Config
+from minitx.nn.transformer import Transformer
+from minitx.training.fused_loss import fused_loss
+
+enabled = True  # off while a learner's code stands in, since this path would go round it
+
+Vectors = Float[Tensor, "batch seq d_model"]
+Heads = Float[Tensor, "batch heads seq d_head"]
+
+
+def fits(model: nn.Module) -> bool:
+    """Whether `fast_loss` computes what this model would."""
+    if type(model) is not Transformer:
+        return enabled and "_final_vectors" in vars(type(model))
+    # A module from elsewhere, or a hook, means that the layers no longer do the standard thing.
+    inner = _inner_modules(model)
+    return (
+        enabled
+        and [type(m) for m in inner] == _standard_types(model.config)
+        and not any(m._forward_hooks or m._forward_pre_hooks for m in [model, *inner])
+    )
+
+
+def fast_loss(model: Any, batch: Batch, smoothing: float) -> Float[Tensor, ""]:
+    """Equals ``sequence_loss(model(source, target), labels, smoothing)`` in training mode."""
+    source, target, labels = batch
+    if type(model) is Transformer:
+        x = _final_vectors(model, source, target)
+    else:
+        x = model._final_vectors(source, target)
+    real = (labels != PAD).flatten().nonzero()[:, 0]
+    x = x.flatten(0, 1).index_select(0, real).to(model.embedding.weight.dtype)
+    return fused_loss(x, model.embedding.weight, labels.flatten()[real], smoothing)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each step's memory back to the system, only to fetch it again.
+
+    It keeps twice the largest block that it has seen freed, for blocks of up to 32 MB.
+    """
+    torch.empty(31 * 2**20, dtype=torch.uint8)
+
+
+def _inner_modules(model: Transformer) -> list[nn.Module]:
+    return [*model.embedding.modules(), *model.encoder.modules(), *model.decoder.modules()]
+
+
+@cache
+def _standard_types(config: Config) -> list[type]:
+    with torch.device("meta"):
+        return [type(module) for module in _inner_modules(Transformer(config))]
+
+
+def _final_vectors(
+    model: Any, source: Int[Tensor, "batch source"], target: Int[Tensor, "batch target"]
+) -> Vectors:
+    config, readable = model.config, (source != PAD)[:, None, None, :]
+
+    def embed(ids: Int[Tensor, "batch seq"]) -> Vectors:
+        return _dropout(model.positions(model.embedding(ids), 0), model.dropout.p)
+
+    x = embed(source)
+    for layer in model.encoder.layers:
+        x = _residual(config, layer.self_residual, x, _attention, layer.self_attention, readable)
+        x = _residual(config, layer.feed_residual, x, _feed_forward, layer.feed_forward)
+    memory = _norm(model.encoder.norm, x)
+
+    x = embed(target)
+    for layer in model.decoder.layers:
+        cross = layer.cross_attention
+        x = _residual(config, layer.self_residual, x, _attention, layer.self_attention)
+        x = _residual(config, layer.cross_residual, x, _attention, cross, readable, memory)
+        x = _residual(config, layer.feed_residual, x, _feed_forward, layer.feed_forward)
+    return _norm(model.decoder.norm, x)
+
+
+def _residual(
+    config: Config, step: Any, x: Vectors, sublayer: Callable[..., Vectors], *rest: Any
+) -> Vectors:
+    if config.norm == "pre":
+        return x + _dropout(sublayer(_norm(step.norm, x), *rest), step.dropout.p)
+    return _norm(step.norm, x + _dropout(sublayer(x, *rest), step.dropout.p))
+
+
+def _attention(
+    x: Vectors,
+    module: Any,
+    mask: Bool[Tensor, "batch 1 1 key"] | None = None,
+    memory: Vectors | None = None,
+) -> Vectors:
+    if memory is None:
+        heads = _project(x, module.n_heads, module.query, module.key, module.value)
+    else:
+        heads = _project(x, module.n_heads, module.query)
+        heads += _project(memory, module.n_heads, module.key, module.value)
+    with torch.autocast("cpu", enabled=False):
+        # With no mask it is causal. Padding comes last, so that hides it from every real token.
+        output = functional.scaled_dot_product_attention(
+            heads[0], heads[1], heads[2], mask, module.attend.dropout.p, is_causal=mask is None
+        )
+    return module.output(output.transpose(1, 2).flatten(2))
+
+
+def _project(x: Vectors, n_heads: int, *projections: nn.Linear) -> list[Heads]:
+    weight = torch.cat([projection.weight for projection in projections])
+    joined = functional.linear(x, weight, torch.cat([p.bias for p in projections]))
+    if joined.is_cpu:  # where fused attention is many times slower in 16 bits
+        joined = joined.to(weight.dtype)
+    parts = joined.unflatten(-1, (len(projections), n_heads, -1)).unbind(2)
+    return [part.transpose(1, 2) for part in parts]
+
+
+def _feed_forward(x: Vectors, module: Any) -> Vectors:
+    hidden = module.widen(x.flatten(0, 1)).relu_()
+    return module.narrow(_dropout(hidden, module.dropout.p)).view(x.shape)
+
+
+def _norm(module: Any, x: Vectors) -> Vectors:
+    if isinstance(module, nn.Identity):
+        return x
+    return functional.layer_norm(x, x.shape[-1:], module.weight, module.bias)
+
+
+def _dropout(x: Float[Tensor, "..."], p: float) -> Float[Tensor, "..."]:
+    if not p or not x.is_cpu:
+        return functional.dropout(x, p) if p else x
+    # A CPU draws random numbers one by one, so each draw of 64 bits here serves four elements.
+    draws = torch.empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+    kept = draws.view(torch.int16)[: x.numel()].view(x.shape) >= int(p * 2**16) - 2**15
+    # Scaled after the mask, since bf16 would round the factor itself.
+    return (x * kept.to(x.dtype)).mul_(1 / (1 - p))

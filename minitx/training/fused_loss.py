@@ -1,0 +1,48 @@
+"""The output layer and the loss in one, so that the whole table of logits never exists."""
+
+from typing import Any
+
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor
+
+# On a CPU, the logits of this many tokens stay in the cache between being written and read.
+_CPU_CHUNK = 256
+_ROUND_TO = 32  # in bf16 a CPU compiles code for each new shape, so there should be few
+
+
+def fused_loss(
+    x: Float[Tensor, "token d_model"],
+    table: Float[Tensor, "vocab d_model"],
+    labels: Int[Tensor, "token"],
+    smoothing: float,
+) -> Float[Tensor, ""]:
+    """Equals ``sequence_loss(x @ table.T, labels, smoothing)`` where no label is padding."""
+    # -log p(v) is logsumexp(logits) - logit(v), and a blend of logits is x times a blend of rows.
+    wanted = torch.nn.functional.embedding(labels, table).lerp(table.mean(dim=0), smoothing)
+    return (_SumOfLogSumExp.apply(x, table) - (x * wanted).sum()) / len(labels)
+
+
+class _SumOfLogSumExp(torch.autograd.Function):
+    """Its gradient by the logits is their softmax, so that is used at once and not stored."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, table: Tensor) -> Tensor:
+        device = x.device.type
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else x.dtype
+        sums, by_x, by_table = [], [], torch.zeros_like(table)
+        rows = table.to(dtype)
+        filled = torch.nn.functional.pad(x.to(dtype), (0, 0, 0, -len(x) % _ROUND_TO))
+        for chunk in filled.split(_CPU_CHUNK if device == "cpu" else len(filled)):
+            logits = chunk @ rows.T
+            log_probs = logits.log_softmax(dim=-1)
+            sums.append(logits[:, 0].to(x.dtype) - log_probs[:, 0])
+            probs = log_probs.exp_()
+            by_x.append(probs @ rows)
+            by_table += probs.T @ chunk
+        ctx.save_for_backward(torch.cat(by_x)[: len(x)].to(x.dtype), by_table)
+        return torch.cat(sums)[: len(x)].sum()
+
+    @staticmethod
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, ...]:
+        return tuple(outer[0] * gradient for gradient in ctx.saved_tensors)

@@ -1,0 +1,29 @@
+"""Which optimiser moves which weights."""
+
+import torch
+from torch import nn
+
+from minitx.training.muon import Muon
+from minitx.training.plan import Plan
+
+
+def make_optimizers(model: nn.Module, plan: Plan) -> list[torch.optim.Optimizer]:
+    """Adam for everything, or Muon for the layers' matrices and Adam for the rest."""
+    # A table of embeddings is a list of rows and not a map, so it stays with Adam, tied or not.
+    tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
+    maps = {
+        weight
+        for module in model.modules()
+        if isinstance(module, nn.Linear | nn.MultiheadAttention | nn.RNNBase)
+        for weight in module.parameters(recurse=False)
+        if weight.dim() == 2 and plan.optimizer == "muon"
+    } - tables
+    rest = [weight for weight in model.parameters() if weight not in maps]
+    adam = torch.optim.AdamW(
+        rest, betas=(0.9, plan.beta2), eps=1e-9, weight_decay=plan.weight_decay, fused=True
+    )
+    if not maps:
+        return [adam]
+    matrices = [weight for weight in model.parameters() if weight in maps]  # in a fixed order
+    dtype = torch.bfloat16 if plan.precision == "bf16" else torch.float32
+    return [adam, Muon(matrices, plan.weight_decay, dtype)]

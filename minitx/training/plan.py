@@ -1,0 +1,51 @@
+"""The settings of a training run."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from minitx.errors import InputError
+
+Precision = Literal["fp32", "bf16", "fp16"]
+Optimizer = Literal["adam", "muon"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """How to train, and for how long: give either `steps` or `minutes`.
+
+    One update learns from `accumulate` batches in each process. "muon" trains the layers'
+    matrices with Muon and the rest with Adam. `fast` computes the same loss with fused
+    operations, for a `Transformer` of the standard parts; other models run as they are.
+    """
+
+    steps: int | None = None
+    minutes: float | None = None
+    peak_rate: float = 3e-3
+    warmup: float = 0.1  # a fraction of the run, so that it can never outlast the run
+    smoothing: float = 0.1
+    max_norm: float = 1.0
+    batch_tokens: int = 1200
+    accumulate: int = 1
+    optimizer: Optimizer = "adam"
+    beta2: float = 0.98
+    weight_decay: float = 0.0
+    precision: Precision = "fp32"
+    fast: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if (self.steps is None) == (self.minutes is None):
+            raise InputError("give the length of the run in steps or in minutes, but not both")
+        for name in ("steps", "minutes", "peak_rate", "max_norm", "batch_tokens", "accumulate"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"{name}={value} must be a finite number above 0")
+        if not 0 <= self.warmup < 1:
+            raise InputError(f"warmup={self.warmup} must be a fraction of the run, such as 0.1")
+        for name in ("smoothing", "beta2", "weight_decay"):
+            if not 0 <= getattr(self, name) < 1:
+                raise InputError(f"{name}={getattr(self, name)} must be at least 0 and less than 1")
+        for name, choices in {"optimizer": Optimizer, "precision": Precision}.items():
+            if (value := getattr(self, name)) not in get_args(choices):
+                raise InputError(f"{name}={value!r} must be one of {', '.join(get_args(choices))}")

@@ -1,0 +1,56 @@
+"""Several processes that train one model together, as `torchrun` starts them."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import distributed
+
+from minitx.device import pick_device
+from minitx.errors import InputError
+
+
+def rank() -> int:
+    """This process's number. Process 0 is the one that speaks and writes."""
+    return distributed.get_rank() if _together() else 0
+
+
+def count() -> int:
+    """How many processes there are."""
+    return distributed.get_world_size() if _together() else 1
+
+
+def add_up(numbers: list[float], device: torch.device) -> list[float]:
+    """Each number, summed over the processes. It waits for all of them."""
+    if count() == 1:
+        return numbers
+    sums = torch.tensor(numbers, device=device)
+    distributed.all_reduce(sums)
+    return sums.tolist()
+
+
+@contextmanager
+def joined() -> Iterator[None]:
+    """Under `torchrun`, meet the other processes and take a GPU each. Otherwise do nothing."""
+    if not distributed.is_available() or not distributed.is_torchelastic_launched():
+        yield
+        return
+    device, local = pick_device(), int(os.environ["LOCAL_RANK"])
+    gpus = torch.cuda.device_count() if device == torch.device("cuda") else 1
+    if device.type != "cpu" and int(os.environ["LOCAL_WORLD_SIZE"]) > gpus:
+        raise InputError(
+            f"each process needs a GPU of its own, and {device} offers {gpus}; "
+            "start fewer processes, or set MINITX_DEVICE=cpu"
+        )
+    if device.type == "cuda":
+        torch.cuda.set_device(device.index or local)
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield
+    finally:
+        distributed.destroy_process_group()
+
+
+def _together() -> bool:
+    return distributed.is_available() and distributed.is_initialized()

@@ -1,0 +1,152 @@
+"""`minitx train` when things go wrong, in several processes, and on other scripts."""
+
+import csv
+import itertools
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from minitx import Translator
+from minitx.data import phrasebook
+from minitx.training import score
+from minitx.translator import folder, recipes
+from minitx.translator.run import CHECKPOINT, Run
+
+TRAIN = ["train", "--data", "phrasebook", "--steps", "6", "--out"]
+# Sends itself a signal while its third checkpoint is on the way to the disk.
+DYING = """
+import itertools, os, sys, torch
+import minitx.cli, minitx.translator.run
+minitx.translator.run._CHECKPOINT_SECONDS = 0
+number, threads, calls = int(sys.argv.pop(1)), int(sys.argv.pop(1)), itertools.count()
+torch.set_num_threads(threads)
+os.fsync = lambda _: next(calls) == 3 and os.kill(os.getpid(), number)
+minitx.cli.main()
+"""
+
+
+def weights(name):
+    return Path(name, "model.safetensors").read_bytes()
+
+
+def logged(name, *columns):
+    with Path(name, "training-log.csv").open() as file:
+        return [[float(row[column]) for column in columns] for row in csv.DictReader(file)]
+
+
+def assert_resumes_to_the_unbroken_run(command):
+    assert command(*TRAIN, "a", "--resume").status == 0
+    command(*TRAIN, "b")
+    assert weights("a") == weights("b")
+    assert logged("a", "step", "loss", "rate") == logged("b", "step", "loss", "rate")
+    assert {p.name for p in Path("a").iterdir()} == {p.name for p in Path("b").iterdir()}
+
+
+@pytest.fixture
+def begun(command, monkeypatch):
+    monkeypatch.setattr("minitx.translator.run._CHECKPOINT_SECONDS", 0)
+    run = Run.start(phrasebook.pairs("train"), Path("a"), {"steps": 6})
+    list(itertools.islice(run.train(), 2))
+
+
+def test_progress_a_log_and_a_plot(command):
+    result = command(*TRAIN, "a")
+    assert all(word in result.err for word in ("loss", "rate", "tokens/s", "left"))
+    assert logged("a", "step") == [[n] for n in range(1, 7)]
+    assert Path("a/training-loss.png").read_bytes().startswith(b"\x89PNG")
+    assert not Path("a", CHECKPOINT).exists()
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_a_run_killed_in_the_middle_of_a_checkpoint_resumes(command, name):
+    numbers = [str(int(getattr(signal, name))), str(torch.get_num_threads())]
+    done = subprocess.run(
+        [sys.executable, "-c", DYING, *numbers, *TRAIN, "a"],
+        capture_output=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    assert done.returncode == {"SIGINT": 130, "SIGKILL": -9}[name]
+    assert b"Traceback" not in done.stderr
+    assert "add --resume" in command(*TRAIN, "a").status
+    assert_resumes_to_the_unbroken_run(command)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("name", [CHECKPOINT, "training-loss.png", *folder.FILES])
+def test_a_full_disk_loses_nothing(command, begun, name):
+    Path("a", f"{name}.partial").symlink_to("/dev/full")
+    assert "No space left on device. Add --resume" in command(*TRAIN, "a", "--resume").status
+    assert_resumes_to_the_unbroken_run(command)
+
+
+def test_resuming_refuses_other_settings_other_data_and_another_model(command, begun):
+    assert "with --rate 0.003" in command(*TRAIN, "a", "--resume", "--rate", "1").status
+    Path("x.tsv").write_text("a\tb\n")
+    assert "other data" in command("train", "--data", "x.tsv", "--out", "a", "--resume").status
+    Path("a/model.safetensors").write_text("mine")
+    assert "already holds" in command(*TRAIN, "a", "--resume").status
+    assert weights("a") == b"mine"
+
+
+def test_a_run_that_diverges_at_once_says_so_and_leaves_the_folder_free(command):
+    assert "try a lower rate" in command(*TRAIN, "a", "--rate", "1e30").status
+    assert command(*TRAIN, "a").status == 0
+
+
+def test_two_processes_train_the_model_that_one_does(command, monkeypatch):
+    monkeypatch.setenv("MINITX_DEVICE", "cpu")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    torchrun += ["--master-addr=127.0.0.1", f"--master-port={port}", "-m", "minitx"]
+    loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    done = subprocess.run(
+        [*torchrun, *TRAIN, "a", "--accumulate", "2"],
+        env=os.environ | loopback,
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr.count("Wrote a")) == (0, 1), done.stderr
+    command(*TRAIN, "b", "--accumulate", "4")
+    two, one = (torch.tensor(logged(name, "loss", "tokens")) for name in "ab")
+    torch.testing.assert_close(two, one, atol=3e-4, rtol=0)
+    two, one = (load_file(f"{name}/model.safetensors") for name in "ab")
+    # A key's bias changes no output, so its gradient is pure rounding, which Adam magnifies.
+    assert all((two[n] - one[n]).abs().mean() < 1e-5 for n in one if not n.endswith("key.bias"))
+
+
+def test_chinese_trains_translates_and_is_scored_by_character(command):
+    pairs = {"i want a beer": "我想要一杯啤酒。", "where is the station?": "车站在哪里？"}
+    rows = ["English,中文", *map(",".join, pairs.items()), f"{'a ' * 300},长"]
+    Path("zh.csv").write_text("\r\n".join(rows), encoding="utf-8-sig")
+    result = command("train", "--data", "zh.csv", "--steps", "60", "--out", "a")
+    assert "English into 中文" in result.err and "over 256 tokens: 1." in result.err
+    assert Translator.load("a").translate(list(pairs)) == list(pairs.values())
+    scores = score(["我想要一杯咖啡。"], ["我想要一杯啤酒。"])
+    assert scores.bleu == pytest.approx(100 * (6 / 8 * 4 / 7 * 3 / 6 * 2 / 5) ** 0.25)
+
+
+def test_a_large_alphabet_leaves_room_for_merges():
+    texts = [chr(0x4E00 + n) for n in range(7000)]
+    assert recipes.choose_vocab_size(texts, {"steps": 1}) > 7000 + 3000
+
+
+def test_a_longer_run_gets_a_larger_model_and_a_smaller_corpus_more_dropout():
+    def config(pairs, **wishes):
+        return recipes.choose_recipe(pairs, [([4], [4] * 15)] * pairs, 100, wishes).config
+
+    short, long, small = (
+        config(30_000, steps=500),
+        config(30_000, steps=9000),
+        config(5000, steps=500),
+    )
+    assert short.n_decoder_layers < long.n_decoder_layers
+    assert short.dropout < min(long.dropout, small.dropout)
+    assert config(30_000, minutes=1e4).d_model < config(1_000_000, minutes=1e4).d_model
