@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 from tqdm import tqdm
 
+from minitx.cli.pairs import Header, read_pairs
 from minitx.data import phrasebook
 from minitx.data.corpora import multi30k
-from minitx.data.table import read_table
 from minitx.data.text import read_parallel
 from minitx.device import describe_device
 from minitx.errors import InputError
@@ -30,12 +30,7 @@ def train(
     target: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Their translations, line by line.")
     ] = None,
-    header: Annotated[
-        bool | None,
-        typer.Option(
-            "--header/--no-header", help="Whether the table's first row names its columns."
-        ),
-    ] = None,
+    header: Header = None,
     minutes: Annotated[float | None, typer.Option(help="Train this long. [default: 5]")] = None,
     steps: Annotated[int | None, typer.Option(help="Or train for this many updates.")] = None,
     seed: Annotated[
@@ -69,6 +64,8 @@ def train(
             length = {"minutes": _DEFAULT_MINUTES} if steps is None else {}
             run = Run.start(pairs, out, length | wishes)
         _describe(run, len(pairs))
+        if resume:
+            _say(f"Resuming from the last checkpoint, at step {run.trainer.steps:,}.")
         try:
             _train_with_bar(run)
         except KeyboardInterrupt:
@@ -77,7 +74,7 @@ def train(
         except OSError as error:
             advice = f" {_HOW_TO_RESUME}" if (out / CHECKPOINT).exists() else ""
             raise InputError(f"cannot write to {out}: {error.strerror or error}.{advice}") from None
-        _say(f"Wrote {out} after {run.trainer.steps:,} steps in {run.trainer.seconds:.0f} seconds.")
+        _say(f"Wrote {out} after {run.trainer.steps:,} steps in {run.trainer.seconds:.1f} seconds.")
 
 
 def _refuse_changes(run: Run, wishes: dict[str, Any]) -> None:
@@ -92,6 +89,8 @@ def _describe(run: Run, n_pairs: int) -> None:
     _say(describe_device())
     if dropped := n_pairs - len(run.examples):
         _say(f"Pairs left out for an empty side or over {MAX_TOKENS} tokens: {dropped:,}.")
+    first = (run.tokenizer.decode(ids)[:80] for ids in run.examples[0])
+    _say("The first pair is {!r} -> {!r}.".format(*first))
     config, plan = run.model.config, run.trainer.plan
     size = sum(p.numel() for p in run.model.parameters())
     _say(
@@ -115,10 +114,7 @@ def _read_pairs(
         return phrasebook.pairs("train")
     if not Path(data).exists():
         raise InputError(f"--data {data} is neither multi30k, phrasebook nor a file that exists")
-    table = read_table(Path(data), header)
-    if table.header:
-        _say(f"Translating {' into '.join(table.header)}, by the header; --no-header trains on it.")
-    return table.pairs
+    return read_pairs(Path(data), header)
 
 
 def _train_with_bar(run: Run) -> None:

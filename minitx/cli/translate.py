@@ -1,11 +1,13 @@
 """`minitx translate` and `minitx evaluate`."""
 
 import sys
+import unicodedata
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from minitx.cli.pairs import Header, read_pairs
 from minitx.data.text import read_lines, read_parallel
 from minitx.training.metrics import score
 from minitx.translator.translator import Translator
@@ -37,12 +39,16 @@ def translate(
 
 
 def evaluate(
-    source: Annotated[Path, typer.Argument(help="Sentences to translate, one on each line.")],
-    reference: Annotated[Path, typer.Argument(help="Their correct translations, line by line.")],
+    source: Annotated[Path, typer.Argument(help="Sentences, one on each line, or a table.")],
+    reference: Annotated[
+        Path | None, typer.Argument(help="Their correct translations, if SOURCE is no table.")
+    ] = None,
     model: Model = None,
     beam: BeamSize = 4,
+    header: Header = None,
 ) -> None:
     """Translate SOURCE, and print BLEU and chrF against REFERENCE."""
-    pairs = read_parallel(source, reference)
+    pairs = read_parallel(source, reference) if reference else read_pairs(source, header)
     translations = Translator.load(model).translate([s for s, _ in pairs], beam, progress=True)
-    typer.echo(score(translations, [r for _, r in pairs]))
+    # NFC, so that a reference with decomposed umlauts scores the same.
+    typer.echo(score(translations, [unicodedata.normalize("NFC", r) for _, r in pairs]))

@@ -33,9 +33,10 @@ def read_table(path: Path, header: bool | None = None) -> Table:
     for line, cells in rows:
         if len(cells) != 2:
             split = _SEPARATORS[separator] if any(_fit(rows)) else "tabs, semicolons or commas"
+            found = "1 cell" if len(cells) == 1 else f"{len(cells)} cells"
             raise InputError(
-                f"{path}, line {line}: split at {split}, the row has "
-                f"{len(cells)} cell(s), not 2; give each row just a sentence and its translation, "
+                f"{path}, line {line}: split at {split}, the row has {found}, not 2; "
+                "give each row just a sentence and its translation, "
                 "with quotes around any that holds the separator"
             )
     if separator == ";" and [len(cells) for _, cells in readings[","]] == [2] * len(rows):
@@ -50,8 +51,8 @@ def read_table(path: Path, header: bool | None = None) -> Table:
 
 
 def _fit(rows: list[Row]) -> tuple[int, int]:
-    """How many rows are pairs, and how many hold the separator at all."""
-    return sum(len(cells) == 2 for _, cells in rows), sum(len(cells) > 1 for _, cells in rows)
+    """How many rows hold the separator at all, and how many are pairs."""
+    return sum(len(cells) > 1 for _, cells in rows), sum(len(cells) == 2 for _, cells in rows)
 
 
 def _rows(text: str, separator: str) -> list[Row]:
@@ -59,6 +60,7 @@ def _rows(text: str, separator: str) -> list[Row]:
         rows = _split(text, separator, quoted=True)
     except csv.Error:  # the quotes belong to the sentences, as in most tab-separated corpora
         rows = _split(text, separator, quoted=False)
+    rows = _without_ids(rows)
     for _, cells in rows:
         # Spreadsheets leave empty cells at the end, and Tatoeba adds a column of credits.
         while len(cells) > 2 and (not cells[-1] or cells[-1].startswith("CC-BY")):
@@ -75,6 +77,20 @@ def _split(text: str, separator: str, quoted: bool) -> list[Row]:
     else:
         rows = [(n, line.split(separator)) for n, line in enumerate(text.split("\n"), start=1)]
     return [(line, [cell.strip() for cell in cells]) for line, cells in rows]
+
+
+def _without_ids(rows: list[Row]) -> list[Row]:
+    """Drop columns of whole numbers, such as Tatoeba's ids, if two columns of text remain."""
+    full = [cells for _, cells in rows if sum(map(bool, cells)) > 1]
+    columns = list(zip(*full[1:], strict=False))  # the first row may be a header
+    ids = {n for n, column in enumerate(columns) if all(map(str.isdigit, column))}
+    if sum(any(column) for n, column in enumerate(columns) if n not in ids) < 2:
+        return rows
+
+    def is_id(n: int, cells: list[str]) -> bool:
+        return n in ids and (cells is full[0] or cells[n].isdigit())
+
+    return [(line, [c for n, c in enumerate(cells) if not is_id(n, cells)]) for line, cells in rows]
 
 
 def _without_title(rows: list[Row], header: bool | None) -> list[Row]:

@@ -3,7 +3,6 @@
 import gzip
 import io
 import sys
-import unicodedata
 import zlib
 from pathlib import Path
 
@@ -20,7 +19,8 @@ def read_text(path: Path | None) -> str:
         return io.StringIO(raw.decode("utf-8-sig"), newline=None).read()
     except UnicodeDecodeError as error:
         line = len(error.object[: error.start + 1].splitlines())
-        raise InputError(f"{name}, line {line}: this is not UTF-8; save it as UTF-8") from None
+        advice = 'save it as UTF-8 text, which Excel calls "CSV UTF-8"'
+        raise InputError(f"{name}, line {line}: this is not UTF-8; {advice}") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"cannot read {name}: {getattr(error, 'strerror', '') or error}") from None
 
@@ -44,5 +44,4 @@ def read_parallel(source: Path, target: Path) -> list[tuple[str, str]]:
         )
     if not sides[0]:
         raise InputError(f"{source} and {target} hold no text")
-    # NFC, so that a reference with decomposed umlauts scores the same.
-    return [(a, unicodedata.normalize("NFC", b)) for a, b in zip(*sides, strict=True)]
+    return list(zip(*sides, strict=True))

@@ -69,7 +69,8 @@ class Run:
     def resume(cls, pairs: Pairs, out: Path) -> "Run":
         """Take up an unfinished run with the plan that it began with."""
         if not (out / CHECKPOINT).exists():
-            folder.refuse_to_overwrite(out)
+            if all((out / name).exists() for name in folder.FILES):
+                raise InputError(f"the run in {out} has finished; there is nothing to resume")
             raise InputError(f"{out} holds no run to resume; leave out --resume to start one")
         with folder.reading(out / CHECKPOINT) as path:
             notes = read_notes(path)

@@ -42,7 +42,9 @@ def logged(name, *columns):
 
 
 def assert_resumes_to_the_unbroken_run(command):
-    assert command(*TRAIN, "a", "--resume").status == 0
+    result = command(*TRAIN, "a", "--resume")
+    assert result.status == 0 and "Resuming" in result.err
+    assert "nothing to resume" in command(*TRAIN, "a", "--resume").status
     command(*TRAIN, "b")
     assert weights("a") == weights("b")
     assert logged("a", "step", "loss", "rate") == logged("b", "step", "loss", "rate")
@@ -129,6 +131,8 @@ def test_chinese_trains_translates_and_is_scored_by_character(command):
     result = command("train", "--data", "zh.csv", "--steps", "60", "--out", "a")
     assert "English into 中文" in result.err and "over 256 tokens: 1." in result.err
     assert Translator.load("a").translate(list(pairs)) == list(pairs.values())
+    Path("held-out.csv").write_text("\n".join(rows[:3]), encoding="utf-8")
+    assert "100.0" in command("evaluate", "--model", "a", "held-out.csv").out
     scores = score(["我想要一杯咖啡。"], ["我想要一杯啤酒。"])
     assert scores.bleu == pytest.approx(100 * (6 / 8 * 4 / 7 * 3 / 6 * 2 / 5) ** 0.25)
 

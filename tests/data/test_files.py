@@ -43,6 +43,8 @@ def test_parallel_files_must_be_equally_long_apart_from_blank_ends(file):
         '\ufeffDE,EN\n"Ja, gern", "Yes, gladly"\nTür,NA,,\n',
         "My sentences\n\nGerman\tEnglish\nJa, gern\tYes, gladly\nTür\tNA\n",
         "Ja, gern\tYes, gladly\tCC-BY 2.0\nTür\tNA\tCC-BY 2.0\n",
+        "77\tJa, gern\t1276\tYes, gladly\n78\tTür\t5\tNA\n",
+        "My sentences;;\nid;de;en\n1;Ja, gern;Yes, gladly\n2;Tür;NA\n",
         "Target\tSource\nYes, gladly\tJa, gern\nNA\tTür\n",
     ],
 )
@@ -72,6 +74,10 @@ def test_a_first_pair_of_ordinary_words_is_no_header(file, row):
     assert read_table(file(row)).header is None
 
 
+def test_numbers_can_be_the_sentences(file):
+    assert read_table(file("1,one,\n2,two,\n")).pairs == [("1", "one"), ("2", "two")]
+
+
 def test_an_unusual_header_can_be_declared(file):
     assert read_table(file("Frage\tAntwort\na\tb\n"), header=True).pairs == [("a", "b")]
 
@@ -82,7 +88,10 @@ def test_an_unusual_header_can_be_declared(file):
         ("a\tb\nc\nd\te\n", "line 2"),
         ("a,b;c\n", "commas and at semicolons"),
         ("\n", "no sentence"),
-        ("1,a,b\n2,c,d\n", "at commas, the row has 3"),
+        ("x,a,b\ny,c,d\n", "at commas, the row has 3"),
+        ("x\ta, b\tc\ny\td\te\n", "line 1: split at tabs, the row has 3"),
+        ("1,a,b\n2,c,d\nlost\n", "line 3"),
+        ("a,b\nc,d\n1,5 m,1.5 m\n", "line 3"),
         ("a|b\n", "at tabs, semicolons or commas, the row has 1"),
     ],
 )

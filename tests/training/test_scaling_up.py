@@ -6,7 +6,7 @@ import torch
 import minitx
 from minitx import Config, InputError, Transformer
 from minitx.data import collate
-from minitx.training import Plan, Trainer, clipping
+from minitx.training import Plan, Trainer, clipping, shrink_weights
 from minitx.training.gradients import Gradients
 
 LONG, SHORT = [([4, 5, 6], [9, 10, 11, 12, 13]), ([7], [9, 4, 4])], [([8, 5], [12])]
@@ -70,3 +70,8 @@ def test_running_out_of_memory_gives_advice():
     model.register_forward_pre_hook(lambda *_: torch.empty(2**60, dtype=torch.uint8))
     with pytest.raises(InputError, match="out of memory.*halve the batch"):
         list(Trainer(model, LONG, Plan(steps=1)).run())
+
+
+def test_shrinking_a_model_with_unknown_names_is_refused():
+    with pytest.raises(InputError, match="by hand"):
+        shrink_weights(torch.nn.Linear(2, 2))
