@@ -15,7 +15,7 @@ from minitx.data.batching import Example
 from minitx.training import Plan, Trainer
 from minitx.translator.run import Run
 
-_WARM_STEPS, _STEPS, _SIDE = 5, 40, 2048
+_WARM_STEPS, _STEPS, _SIDE = 5, 100, 2048
 
 
 def _speeds(runs: dict[str, Iterator[int]]) -> dict[str, float]:

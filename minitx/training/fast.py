@@ -15,6 +15,7 @@ from torch.nn import functional
 
 from minitx.data.batching import Batch
 from minitx.nn.config import PAD, Config
+from minitx.nn.masks import causal_mask
 from minitx.nn.transformer import Transformer
 from minitx.training.fused_loss import fused_loss
 
@@ -110,11 +111,23 @@ def _attention(
         heads = _project(x, module.n_heads, module.query)
         heads += _project(memory, module.n_heads, module.key, module.value)
     with torch.autocast("cpu", enabled=False):
-        # With no mask it is causal. Padding comes last, so that hides it from every real token.
-        output = functional.scaled_dot_product_attention(
-            heads[0], heads[1], heads[2], mask, module.attend.dropout.p, is_causal=mask is None
-        )
+        output = _attend(heads[0], heads[1], heads[2], mask, module.attend.dropout.p)
     return module.output(output.transpose(1, 2).flatten(2))
+
+
+def _attend(
+    query: Heads, key: Heads, value: Heads, mask: Bool[Tensor, "batch 1 1 key"] | None, p: float
+) -> Heads:
+    """With no mask it is causal. Padding comes last, so that hides it from every real token."""
+    if not (p and query.is_cpu):
+        return functional.scaled_dot_product_attention(
+            query, key, value, mask, p, is_causal=mask is None
+        )
+    # The CPU's fused attention has no dropout, and torch's stand-in for it is slow.
+    allowed = causal_mask(query.shape[2]) if mask is None else mask
+    bias = torch.where(allowed, 0.0, torch.finfo(torch.float32).min)
+    scores = (query @ key.mT).mul_(query.shape[-1] ** -0.5).add_(bias)
+    return _dropout(scores.softmax(dim=-1), p) @ value
 
 
 def _project(x: Vectors, n_heads: int, *projections: nn.Linear) -> list[Heads]:
@@ -142,6 +155,5 @@ def _dropout(x: Float[Tensor, "..."], p: float) -> Float[Tensor, "..."]:
         return functional.dropout(x, p) if p else x
     # A CPU draws random numbers one by one, so each draw of 64 bits here serves four elements.
     draws = torch.empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
-    kept = draws.view(torch.int16)[: x.numel()].view(x.shape) >= int(p * 2**16) - 2**15
-    # Scaled after the mask, since bf16 would round the factor itself.
-    return (x * kept.to(x.dtype)).mul_(1 / (1 - p))
+    kept = draws.view(torch.int16)[: x.numel()].view(x.shape).ge_(int(p * 2**16) - 2**15)
+    return x * kept.float().mul_(1 / (1 - p))  # in fp32, since bf16 would round the factor

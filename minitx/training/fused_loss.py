@@ -35,9 +35,9 @@ class _SumOfLogSumExp(torch.autograd.Function):
         filled = torch.nn.functional.pad(x.to(dtype), (0, 0, 0, -len(x) % _ROUND_TO))
         for chunk in filled.split(_CPU_CHUNK if device == "cpu" else len(filled)):
             logits = chunk @ rows.T
-            log_probs = logits.log_softmax(dim=-1)
-            sums.append(logits[:, 0].to(x.dtype) - log_probs[:, 0])
-            probs = log_probs.exp_()
+            probs = logits.softmax(dim=-1)
+            # Any logit less its log-probability would do, and the largest cannot underflow.
+            sums.append(logits.amax(dim=-1).to(x.dtype) - probs.amax(dim=-1).to(x.dtype).log())
             by_x.append(probs @ rows)
             by_table += probs.T @ chunk
         ctx.save_for_backward(torch.cat(by_x)[: len(x)].to(x.dtype), by_table)

@@ -18,6 +18,9 @@ LEARNED = Parts(positions=lambda config: LearnedPositions(9, config.d_model))
 MODELS = {
     "pre": lambda: Transformer(Config(14, 12, 2, 2, 3, 20, 0.0)),
     "post": lambda: Transformer(Config(14, 12, 2, 2, 3, 20, 0.0, "post")),
+    "a vanishing dropout": lambda: Transformer(
+        Config(14, 12, 2, 2, 2, 20, 1e-9, "pre", 1e-9, 1e-9)
+    ),
     "learned positions": lambda: Transformer(Config(14, 12, 2, 1, 1, 20, 0.0), LEARNED),
     "recurrent": lambda: RecurrentModel(14, 12),
 }
@@ -44,6 +47,11 @@ def test_the_fused_loss_equals_torchs_over_several_chunks():
     ours = fused_loss(x, table, labels, 0.1)
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(*(torch.autograd.grad(v, [x, table]) for v in (ours, theirs)))
+
+
+def test_the_fused_loss_survives_probabilities_that_underflow():
+    x, table = torch.tensor([[300.0]]), torch.tensor([[-1.0], [1.0]])
+    assert fused_loss(x, table, torch.tensor([0]), 0.0) == 600
 
 
 @pytest.mark.parametrize("p", [0.1, 0.75])
