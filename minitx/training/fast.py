@@ -1,7 +1,7 @@
 """The Transformer's training loss again, on the same weights, written for speed.
 
-Projections of one input are joined. Norms, attention and the loss are fused, and the loss
-skips the padding.
+Projections of one input are joined. Norms, attention and the loss are fused, and little
+work is spent on padding.
 """
 
 from collections.abc import Callable
@@ -18,10 +18,11 @@ from minitx.nn.config import PAD, Config
 from minitx.nn.masks import causal_mask
 from minitx.nn.transformer import Transformer
 from minitx.training.fused_loss import fused_loss
+from minitx.training.packing import Layout
 
 enabled = True  # off while a learner's code stands in, since this path would go round it
 
-Vectors = Float[Tensor, "batch seq d_model"]
+Vectors = Float[Tensor, "token d_model"]
 Heads = Float[Tensor, "batch heads seq d_head"]
 
 
@@ -41,13 +42,12 @@ def fits(model: nn.Module) -> bool:
 def fast_loss(model: Any, batch: Batch, smoothing: float) -> Float[Tensor, ""]:
     """Equals ``sequence_loss(model(source, target), labels, smoothing)`` in training mode."""
     source, target, labels = batch
+    table, writing = model.embedding.weight, Layout(labels != PAD)
     if type(model) is Transformer:
-        x = _final_vectors(model, source, target)
+        x = _final_vectors(model, source, target, writing)
     else:
-        x = model._final_vectors(source, target)
-    real = (labels != PAD).flatten().nonzero()[:, 0]
-    x = x.flatten(0, 1).index_select(0, real).to(model.embedding.weight.dtype)
-    return fused_loss(x, model.embedding.weight, labels.flatten()[real], smoothing)
+        x = writing.pack(model._final_vectors(source, target))
+    return fused_loss(writing.only_real(x).to(table.dtype), table, labels[writing.real], smoothing)
 
 
 def keep_freed_memory() -> None:
@@ -69,24 +69,29 @@ def _standard_types(config: Config) -> list[type]:
 
 
 def _final_vectors(
-    model: Any, source: Int[Tensor, "batch source"], target: Int[Tensor, "batch target"]
+    model: Any,
+    source: Int[Tensor, "batch source"],
+    target: Int[Tensor, "batch target"],
+    writing: Layout,
 ) -> Vectors:
-    config, readable = model.config, (source != PAD)[:, None, None, :]
+    config, reading = model.config, Layout(source != PAD)
 
-    def embed(ids: Int[Tensor, "batch seq"]) -> Vectors:
-        return _dropout(model.positions(model.embedding(ids), 0), model.dropout.p)
+    def embed(ids: Int[Tensor, "batch seq"], layout: Layout) -> Vectors:
+        return _dropout(layout.pack(model.positions(model.embedding(ids), 0)), model.dropout.p)
 
-    x = embed(source)
+    x = embed(source, reading)
     for layer in model.encoder.layers:
-        x = _residual(config, layer.self_residual, x, _attention, layer.self_attention, readable)
+        x = _residual(
+            config, layer.self_residual, x, _attention, layer.self_attention, reading, reading
+        )
         x = _residual(config, layer.feed_residual, x, _feed_forward, layer.feed_forward)
     memory = _norm(model.encoder.norm, x)
 
-    x = embed(target)
+    x = embed(target, writing)
     for layer in model.decoder.layers:
         cross = layer.cross_attention
-        x = _residual(config, layer.self_residual, x, _attention, layer.self_attention)
-        x = _residual(config, layer.cross_residual, x, _attention, cross, readable, memory)
+        x = _residual(config, layer.self_residual, x, _attention, layer.self_attention, writing)
+        x = _residual(config, layer.cross_residual, x, _attention, cross, writing, reading, memory)
         x = _residual(config, layer.feed_residual, x, _feed_forward, layer.feed_forward)
     return _norm(model.decoder.norm, x)
 
@@ -102,17 +107,19 @@ def _residual(
 def _attention(
     x: Vectors,
     module: Any,
-    mask: Bool[Tensor, "batch 1 1 key"] | None = None,
+    queries: Layout,
+    keys: Layout | None = None,
     memory: Vectors | None = None,
 ) -> Vectors:
-    if memory is None:
-        heads = _project(x, module.n_heads, module.query, module.key, module.value)
+    if memory is None or keys is None:
+        heads = _project(x, queries, module.n_heads, module.query, module.key, module.value)
     else:
-        heads = _project(x, module.n_heads, module.query)
-        heads += _project(memory, module.n_heads, module.key, module.value)
+        heads = _project(x, queries, module.n_heads, module.query)
+        heads += _project(memory, keys, module.n_heads, module.key, module.value)
+    mask = keys.real[:, None, None, :] if keys else None
     with torch.autocast("cpu", enabled=False):
         output = _attend(heads[0], heads[1], heads[2], mask, module.attend.dropout.p)
-    return module.output(output.transpose(1, 2).flatten(2))
+    return module.output(queries.pack(output.transpose(1, 2).flatten(2)))
 
 
 def _attend(
@@ -130,18 +137,17 @@ def _attend(
     return _dropout(scores.softmax(dim=-1), p) @ value
 
 
-def _project(x: Vectors, n_heads: int, *projections: nn.Linear) -> list[Heads]:
+def _project(x: Vectors, layout: Layout, n_heads: int, *projections: nn.Linear) -> list[Heads]:
     weight = torch.cat([projection.weight for projection in projections])
     joined = functional.linear(x, weight, torch.cat([p.bias for p in projections]))
     if joined.is_cpu:  # where fused attention is many times slower in 16 bits
         joined = joined.to(weight.dtype)
-    parts = joined.unflatten(-1, (len(projections), n_heads, -1)).unbind(2)
+    parts = layout.unpack(joined).unflatten(-1, (len(projections), n_heads, -1)).unbind(2)
     return [part.transpose(1, 2) for part in parts]
 
 
 def _feed_forward(x: Vectors, module: Any) -> Vectors:
-    hidden = module.widen(x.flatten(0, 1)).relu_()
-    return module.narrow(_dropout(hidden, module.dropout.p)).view(x.shape)
+    return module.narrow(_dropout(module.widen(x).relu_(), module.dropout.p))
 
 
 def _norm(module: Any, x: Vectors) -> Vectors:

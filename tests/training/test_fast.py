@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -7,7 +8,7 @@ import minitx
 from minitx import Config, Transformer, exercises, probes
 from minitx.data import collate
 from minitx.nn import LearnedPositions, Parts
-from minitx.training import Plan, Trainer, fast, orthogonalise
+from minitx.training import Plan, Trainer, fast, orthogonalise, packing
 from minitx.training.fused_loss import fused_loss
 from minitx.training.muon import Muon
 from minitx.training.optimizers import make_optimizers
@@ -28,7 +29,12 @@ MODELS = {
 
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("smoothing", [0.0, 0.2])
-def test_the_fast_loss_and_its_gradients_equal_the_readable_ones(name, smoothing):
+@pytest.mark.parametrize("padded", [False, True])
+def test_the_fast_loss_and_its_gradients_equal_the_readable_ones(
+    name, smoothing, padded, monkeypatch
+):
+    # The layout of a run in 16 bits, but exact enough to compare.
+    monkeypatch.setattr(packing, "torch", SimpleNamespace(is_autocast_enabled=lambda _: padded))
     model, batch = MODELS[name](), collate(EXAMPLES)
     weights = list(model.parameters())
     for weight in weights:
