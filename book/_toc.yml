@@ -17,12 +17,16 @@ parts:
     chapters:
       - file: chapters/10-training.ipynb
       - file: chapters/11-decoding.ipynb
+      - file: chapters/12-real-data.ipynb
       - file: chapters/13-reading-attention.ipynb
       - file: chapters/14-debugging-clinic.ipynb
+      - file: chapters/15-claims-on-trial.ipynb
+      - file: chapters/capstone.ipynb
   - caption: Reference
     chapters:
       - file: book/glossary.md
       - file: docs/commands.md
+      - file: docs/training.md
       - file: docs/exercises.md
       - file: docs/widgets.md
       - file: docs/models.md

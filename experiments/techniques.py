@@ -21,11 +21,10 @@ TECHNIQUES: dict[str, Row] = {
     "a model that fits the time": {
         "shape": (128, 4, 2, 1, 384, 0.0),
         "pieces": 6000,
-        "peak_rate": 6e-3,
-        "batch_tokens": 1200,
+        "batch_tokens": 500,  # with the tutorial's rate, the best of five settings for Adam
     },
+    "Muon": {"optimizer": "muon", "peak_rate": 0.01, "batch_tokens": 1200, "weight_decay": 0.1},
     "a smaller start": {"start": 0.3},
-    "Muon": {"optimizer": "muon", "peak_rate": 0.01, "weight_decay": 0.1},
     "fused operations": {"fast": True},
     "bf16": {"precision": "bf16"},
 }

@@ -9,7 +9,8 @@ from nbclient import NotebookClient
 from minitx.exercises.printed import printed_solutions
 
 ROOT = Path(__file__).parents[1]
-CHAPTERS = {p.name[:2]: p for p in sorted(ROOT.glob("chapters/*.ipynb"))}
+CHAPTERS = {p.stem.split("-")[0]: p for p in sorted(ROOT.glob("chapters/*.ipynb"))}
+NUMBERED = [chapter for chapter in CHAPTERS if chapter.isdigit()]
 
 
 def cells(chapter, kind=None):

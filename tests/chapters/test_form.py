@@ -6,7 +6,7 @@ import jupytext
 import pytest
 
 from minitx import exercises
-from tests.notebooks import CHAPTERS, cells
+from tests.notebooks import CHAPTERS, NUMBERED, cells
 
 each_chapter = pytest.mark.parametrize("chapter", CHAPTERS)
 
@@ -28,7 +28,7 @@ def test_links_lead_somewhere_and_no_directive_would_show_raw_in_jupyterlab(chap
     assert not re.search(r"```\{|:::|\{[a-z]+\}`", prose)
 
 
-@pytest.mark.parametrize("chapter", list(CHAPTERS)[1:])
+@pytest.mark.parametrize("chapter", NUMBERED[1:])
 def test_each_exercise_has_difficulty_minutes_a_stub_hints_and_a_solution(chapter):
     found = "\n\n".join(cells(chapter)).split("### Exercise ")[1:]
     assert len(found) >= 2
@@ -38,7 +38,7 @@ def test_each_exercise_has_difficulty_minutes_a_stub_hints_and_a_solution(chapte
             assert part in text
 
 
-@each_chapter
+@pytest.mark.parametrize("chapter", NUMBERED)
 def test_the_quiz_gives_a_reason_for_every_answer(chapter):
     assert f"exercises.quiz({int(chapter)})" in cells(chapter, "code")
     questions = exercises.quiz(int(chapter)).data["questions"]

@@ -3,7 +3,9 @@
 from functools import cache
 
 import pytest
+import torch
 
+import minitx
 from minitx import exercises
 from minitx.exercises.catalogue import EXERCISES
 from tests.notebooks import cells, imports, solutions
@@ -111,6 +113,11 @@ SLIPS = [
     ("Cache", "key[rows], value[rows]", "key[: len(rows)], value[: len(rows)]", "unordered"),
     ("beam_search", "total / (", "total * (", "sign"),
     ("beam_search", "while alive:", "while alive and not finished:", "first_finished"),
+    ("ngram_precision", "max(mine.total(), 1)", "len(written)", "words"),
+    ("fill_batches", "<= max_tokens", "< max_tokens", "exact"),
+    ("accumulate_gradients", "count / sum(counts)", "1 / len(batches)", "means"),
+    ("lstm_step", "news.tanh()", "news.sigmoid()", "news"),
+    ("gap_in_errors", "statistics.variance", "statistics.pvariance", "biased"),
     ("head_entropy", "log2", "log", "nats"),
     (
         "rollout",
@@ -150,3 +157,14 @@ def test_a_leak_may_be_sought_by_comparing_beginnings():
         return any(not p.allclose(whole[:, : p.shape[1]], atol=1e-4) for p in parts)
 
     assert exercises.check("sees_future", sees_future).passed
+
+
+def test_accumulating_with_one_backward_is_refused():
+    def accumulate_gradients(model, batches):
+        counts = [(labels != minitx.PAD).sum() for *_, labels in batches]
+        losses = [minitx.sequence_loss(model(s, t), labels) for s, t, labels in batches]
+        model.zero_grad()
+        (torch.stack(losses) @ torch.stack(counts).float() / sum(counts)).backward()
+
+    report = exercises.check("accumulate_gradients", accumulate_gradients, keep=False)
+    assert not report and "no memory is saved" in report.message

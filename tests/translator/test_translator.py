@@ -19,12 +19,12 @@ def folder(tmp_path):
     return Path(shutil.copytree(SHIPPED / "phrasebook", tmp_path / "模型 copy"))
 
 
-def test_the_shipped_model_reaches_36_bleu_within_12_mb(translator):
+def test_the_shipped_model_reaches_40_bleu_within_12_mb(translator):
     assert sum(path.stat().st_size for path in (SHIPPED / "multi30k").iterdir()) < 12e6
     if (pairs := multi30k_or_none("test")) is None:
         pytest.skip("Multi30k cannot be had")
     german, english = zip(*pairs, strict=True)
-    assert score(translator.translate(german), english).bleu >= 36
+    assert score(translator.translate(german), english).bleu >= 40
 
 
 def test_the_phrasebook_model_translates_unseen_phrases(phrasebook_translator):

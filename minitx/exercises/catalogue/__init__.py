@@ -13,13 +13,17 @@ from minitx.exercises.catalogue import (
     layers,
     masks,
     model,
+    scale,
     sublayers,
     training,
+    trials,
 )
 from minitx.exercises.exercise import Exercise
 
 _TOPICS = (batches, inputs, attention, masks, heads, sublayers, layers, model, training, decoding)
-EXERCISES = {e.name: e for topic in (*_TOPICS, investigation) for e in topic.EXERCISES}
+EXERCISES = {
+    e.name: e for topic in (*_TOPICS, scale, investigation, trials) for e in topic.EXERCISES
+}
 
 
 def find(name: str) -> Exercise:
