@@ -26,7 +26,7 @@ def _precision(wrong: Wrong, written: list[str], reference: list[str], n: int) -
     if "unclipped" in wrong:
         shared = sum(count for run, count in mine.items() if run in theirs)
     total = len(written) if "words" in wrong else (theirs if "recall" in wrong else mine).total()
-    return shared / (total if "empty" in wrong else max(total, 1))
+    return shared / max(total, 1)
 
 
 def ngram_precision(written: list[str], reference: list[str], n: int) -> float:
@@ -111,8 +111,8 @@ EXERCISES = [
             Case(label, {"written": written.split(), "reference": reference.split(), "n": n})
             for label, written, reference, n in [
                 ("single words", "a cat runs", "a dog runs home", 1),
-                ("pairs of words", "a big dog runs home", "the big dog runs", 2),
-                ("a repeated word", "a a a dog", "a dog and a cat", 1),
+                ("pairs of words", "a big dog runs home now", "the big dog runs", 2),
+                ("a repeated word", "a a a dog runs", "a dog and a cat", 1),
                 ("a translation shorter than n", "dog", "a dog runs", 3),
             ]
         ],
@@ -126,7 +126,6 @@ EXERCISES = [
             "words": "it divides by the count of words, and there are fewer runs than words.",
             "last": "the last run of the sentence is missed.",
             "apart": "the runs should overlap.",
-            "empty": "with no run at all it divides by zero. The precision should then be 0.",
         },
         runs=None,
     ),

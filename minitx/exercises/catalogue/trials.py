@@ -18,7 +18,8 @@ def _step(wrong: Wrong, scores: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
     write, keep = (keep, write) if "swapped" in wrong else (write, keep)
     if "open" not in wrong:
         write, keep, show = write.sigmoid(), keep.sigmoid(), show.sigmoid()
-    news = news.sigmoid() if "news" in wrong else news.tanh()
+    if "raw" not in wrong:
+        news = news.sigmoid() if "news" in wrong else news.tanh()
     new = (1 - keep if "inverted" in wrong else keep) * cell + write * news
     shown = cell if "old" in wrong else new
     hidden = show * (shown if "unbounded" in wrong else shown.tanh())
@@ -62,6 +63,7 @@ EXERCISES = [
             "interleaved": "the four blocks stand one after another, and are not interleaved.",
             "open": "a gate must lie between 0 and 1.",
             "news": "the news must be able to be negative.",
+            "raw": "the news must lie between -1 and 1.",
             "inverted": "a keep gate of 1 should keep the cell, and here it clears it.",
             "old": "the hidden state shows the old cell.",
             "unbounded": "the cell can grow without limit, and is shown without being squashed.",
@@ -75,7 +77,7 @@ EXERCISES = [
         chapter=15,
         cases=lambda: [
             Case("three seeds each", {"a": [4.0, 6.0, 8.0], "b": [1.0, 2.0, 3.0]}),
-            Case("the second is better", {"a": [1.0, 2.0, 3.0], "b": [2.0, 5.0, 8.0]}),
+            Case("the second is larger", {"a": [1.0, 2.0, 3.0], "b": [2.0, 5.0, 8.0]}),
             Case("more seeds on one side", {"a": [5.0, 7.0], "b": [1.0, 2.0, 3.0, 6.0]}),
         ],
         outputs=("gap",),
