@@ -111,7 +111,7 @@ EXERCISES = [
             Case(label, {"written": written.split(), "reference": reference.split(), "n": n})
             for label, written, reference, n in [
                 ("single words", "a cat runs", "a dog runs home", 1),
-                ("pairs of words", "a big dog runs home now", "the big dog runs", 2),
+                ("pairs of words", "a big dog", "the big dog runs", 2),
                 ("a repeated word", "a a a dog runs", "a dog and a cat", 1),
                 ("a translation shorter than n", "dog", "a dog runs", 3),
             ]

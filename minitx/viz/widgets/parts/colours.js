@@ -1,7 +1,9 @@
 // The colour scales of the plots: viridis (Smith and van der Walt) and RdBu (Brewer).
 import { div, el, fixed } from "./dom.js";
 
-const VIRIDIS = "440154 482475 414487 355f8d 2a788e 21918c 22a884 44bf70 7ad151 bddf26 fde725";
+const VIRIDIS =
+  "440154 471365 482475 463480 414487 3b528b 355f8d 2f6c8e 2a788e 25848e 21918c " +
+  "1e9c89 22a884 2fb47c 44bf70 5ec962 7ad151 9bd93c bddf26 dfe318 fde725";
 const BLUE_RED = "053061 2166ac 4393c3 92c5de d1e5f0 f7f7f7 fddbc7 f4a582 d6604d b2182b 67001f";
 
 function scale(names, low, high) {
