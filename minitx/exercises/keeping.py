@@ -14,6 +14,7 @@ from minitx.exercises.catalogue import EXERCISES
 from minitx.exercises.exercise import Exercise
 from minitx.exercises.judging import judge
 from minitx.exercises.printed import is_printed
+from minitx.files import write_atomically
 
 FOLDER = "my_parts"
 
@@ -31,9 +32,7 @@ def keep(exercise: Exercise, solution: Any) -> str:
         if not judge(exercise, _execute(name, source, f"<{name}>")).passed:
             raise InputError("it depends on something else in the notebook")
         path.parent.mkdir(exist_ok=True)
-        partial = path.with_suffix(".partial")
-        partial.write_text(source, encoding="utf-8")
-        partial.replace(path)
+        write_atomically(path, source.encode())
     except Exception as error:  # whatever went wrong, the solution has still passed
         return f"It could not be kept in {path}: {error}."
     return f"Kept in {path}."

@@ -157,8 +157,10 @@ def _norm(module: Any, x: Vectors) -> Vectors:
 
 
 def _dropout(x: Float[Tensor, "..."], p: float) -> Float[Tensor, "..."]:
-    if not p or not x.is_cpu:
-        return functional.dropout(x, p) if p else x
+    if not p:
+        return x
+    if not x.is_cpu:
+        return functional.dropout(x, p)
     # A CPU draws random numbers one by one, so each draw of 64 bits here serves four elements.
     draws = torch.empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
     kept = draws.view(torch.int16)[: x.numel()].view(x.shape).ge_(int(p * 2**16) - 2**15)

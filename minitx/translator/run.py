@@ -61,7 +61,7 @@ class Run:
         usable = _usable(pairs)
         texts = [text for pair in usable for text in pair]
         tokenizer = Tokenizer.train(texts, choose_vocab_size(texts, wishes))
-        examples = _encode(pairs, tokenizer)
+        examples = _encode(usable, tokenizer)
         recipe = choose_recipe(len(usable), examples, len(tokenizer), wishes)
         return cls(examples, out, tokenizer, recipe)
 
@@ -78,7 +78,7 @@ class Run:
             config, plan = json.loads(notes["config"]), json.loads(notes["plan"])
             tokenizer = Tokenizer(notes["tokenizer"])
             recipe = Recipe(Config(**config), Plan(**plan))
-            run = cls(_encode(pairs, tokenizer), out, tokenizer, recipe)
+            run = cls(_encode(_usable(pairs), tokenizer), out, tokenizer, recipe)
             if run._notes["data"] != notes["data"]:
                 raise InputError(f"the run in {out} began with other data; give the same again")
             if (count := notes["processes"]) != run._notes["processes"]:
@@ -121,7 +121,7 @@ def _usable(pairs: Pairs) -> Pairs:
 
 
 def _encode(pairs: Pairs, tokenizer: Tokenizer) -> list[Example]:
-    encoded = encode_pairs(tokenizer, _usable(pairs))
+    encoded = encode_pairs(tokenizer, pairs)
     examples = [e for e in encoded if all(0 < len(ids) <= MAX_TOKENS for ids in e)]
     if not examples:
         raise InputError(f"no pair has from 1 to {MAX_TOKENS} tokens on both sides")
