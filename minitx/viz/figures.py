@@ -42,10 +42,11 @@ def figure(
 
 def _inline_svg(drawing: Figure, alt: str) -> str:
     file = io.StringIO()
-    drawing.savefig(file, format="svg", transparent=True, dpi=150)
+    # Tight, since the layout can push the labels of a square heatmap over the edge.
+    drawing.savefig(file, format="svg", transparent=True, dpi=150, bbox_inches="tight")
     text = file.getvalue()
     text = re.sub(r"<(metadata|style)\b.*?</\1>", "", text[text.index("<svg") :], flags=re.DOTALL)
-    width = 1.1 * 96 * drawing.get_figwidth()
+    width = 1.1 * 96 * drawing.get_tightbbox().width
     style = f"width: 100%; max-width: {width:.0f}px; height: auto; stroke-linejoin: round"
     opening = f'<svg role="img" aria-label="{html.escape(alt)}" style="{style}"'
     return opening + text.removeprefix("<svg").replace(_INK, "currentColor")
