@@ -33,7 +33,7 @@ book: .venv/.dev node_modules/.package-lock.json
 
 # Drives the site that `make book` last built.
 test-browser: .venv/.dev node_modules/.package-lock.json | book/_build/html/index.html
-	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m browser tests/browser
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m browser tests/browser tests/in_browser
 
 # Installs a wheel and the last commit, with the newest libraries that pyproject.toml allows.
 test-install: .venv/.dev

@@ -30,6 +30,7 @@ sphinx:
     folds: _extensions
     glossary: _extensions
     launching: _extensions
+    live_exercises: _extensions
     offline: _extensions
     outputs: _extensions
     playground: _extensions

@@ -33,6 +33,7 @@ def template() -> bytes:
     """With no dates or line numbers, so that it changes only when a message does."""
     catalogue, file = Catalog(), io.BytesIO()
     paths = [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.js"), *PACKAGE.rglob("quizzes/*.toml")]
+    paths += [*PACKAGE.parent.glob("book/browser/*.py"), *PACKAGE.parent.glob("book/browser/*.js")]
     for name in sorted(path.relative_to(PACKAGE.parent).as_posix() for path in paths):
         for message in messages(PACKAGE.parent / name):
             catalogue.add(message, locations=[(name, 0)])

@@ -9,6 +9,7 @@ from typing import Any
 
 import folds
 import glossary
+import live_exercises
 import nbformat
 import recordings
 from sphinx.application import Sphinx
@@ -60,6 +61,7 @@ def _read_recording(app: Sphinx, page: str, source: list[str]) -> None:
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
                 cell.source = glossary.with_meanings(cell.source)
+        live_exercises.tag_cells(notebook.cells)
         notebook.cells = folds.with_answers_folded(notebook.cells)
         source[0] = nbformat.writes(notebook)
 

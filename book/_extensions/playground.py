@@ -1,8 +1,8 @@
 """Put what the playground loads into the site: shipped models, and the scripts that run them."""
 
-import json
 from pathlib import Path
 
+from downloads import listing, write_all
 from playground_stages import stages_files
 from playground_translator import translator_files
 from sphinx.application import Sphinx
@@ -23,15 +23,16 @@ def _write(app: Sphinx) -> None:
         raise ExtensionError("the playground's scripts are missing; run `npm ci` first")
     files = {name: (_NODE_MODULES / path).read_bytes() for name, path in _SCRIPTS.items()}
     runtime = {"onnxruntime.wasm": (_NODE_MODULES / _WASM).read_bytes()}
+    translator = translator_files()
     # Each widget downloads only the files in its own list.
-    for listing, own in {"files.json": translator_files(), "stages.json": stages_files()}.items():
-        # The sizes are for the progress bar. A host that compresses would announce other ones.
-        sizes = {name: len(file) for name, file in (own | runtime).items()}
-        files |= own | runtime | {listing: json.dumps(sizes).encode()}
-    folder = Path(app.outdir) / "_static/playground"
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
+    lists = {
+        "files.json": translator | runtime,
+        "stages.json": stages_files() | runtime,
+        "tokens.json": {"tokenizer.json": translator["tokenizer.json"]},
+    }
+    for name, own in lists.items():
+        files |= own | {name: listing(own)}
+    write_all(Path(app.outdir) / "_static/playground", files)
 
 
 def setup(app: Sphinx) -> None:

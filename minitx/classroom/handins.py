@@ -12,6 +12,8 @@ from typing import Any
 from minitx.classroom.archives import File, file_at, files_in_folder, files_in_zip
 from minitx.classroom.platforms import Student, recognise
 from minitx.errors import InputError
+from minitx.exercises import answer_notebook
+from minitx.exercises.kept_parts import FOLDER
 from minitx.messages import N_, ntr, tr
 
 _MOST_BYTES = 50_000_000  # of one notebook
@@ -104,6 +106,8 @@ def _top(source: Path, ignore: set[Path]) -> list[File]:
                 error=error,
             )
         ) from None
+    if any(file.path == (FOLDER, answer_notebook.NAME) for file in files):
+        return [whole]  # one learner's my_parts.zip
     # Whoever compresses a folder gets a zip with that one folder in it.
     wrapped = len({file.path[0] for file in files}) == 1 and not recognise(files)
     return (wrapped and _inside(files)) or files

@@ -1,5 +1,6 @@
 """`minitx lab`."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import typer
 
 from minitx.classroom.copies import copy_chapters, course_around, originals
 from minitx.errors import InputError
-from minitx.messages import tr
+from minitx.messages import N_, tr
 
 _DEFAULT = "minitx-course"
 
@@ -19,10 +20,10 @@ def lab(
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[FOLDER] [-- JUPYTER OPTIONS]",
+            metavar="[FOLDER] [my_parts.zip] [-- JUPYTER OPTIONS]",
             help=tr(
-                "The folder for your copies of the chapters. [default: the course that you are in, "
-                "or else {default}]",
+                "The folder for your copies of the chapters, and a zip file of your work from the "
+                "site, to put into them. [default: the course that you are in, or else {default}]",
                 default=_DEFAULT,
             ),
         ),
@@ -41,9 +42,14 @@ def lab(
             )
         os.environ["MINITX_DATA"] = str(data.resolve())  # the kernels start in another folder
     options = list(arguments or [])
+    leading = itertools.takewhile(lambda given: not given.startswith("-"), list(options))
+    work = [w for w in leading if w.lower().endswith(".zip") and not Path(w).is_dir()]
+    options = [given for given in options if given not in work]
     named = options and not options[0].startswith("-")
     folder = course_folder(options.pop(0) if named else None)
     notices = copy_chapters(folder)
+    for file in work:
+        notices += _bring_in(Path(file).expanduser(), folder)
     if (folder / _DEFAULT).is_dir() and course_around(folder / _DEFAULT) != folder:
         notices.append(
             tr(
@@ -58,6 +64,25 @@ def lab(
     if sys.platform == "win32":  # where exec would hand the console back while Jupyter runs
         raise typer.Exit(subprocess.call(command))
     os.execv(sys.executable, command)  # Ctrl-C then goes to Jupyter alone
+
+
+def _bring_in(file: Path, folder: Path) -> list[str]:
+    """Keep the parts that have passed, and put each answer in the place of its stub."""
+    from minitx.exercises import answer_notebook, archive, kept_parts  # these are slow to import
+
+    archive.import_kept(file, folder / kept_parts.FOLDER)
+    drafts = archive.unpacked(file)[1]
+    left = answer_notebook.put_into_chapters(drafts, folder)
+    placed = [name for name in drafts if name not in left]
+    notices = [
+        (N_("Your code is now in the chapters' cells: {names}."), placed),
+        (
+            N_("You had edited these cells, so they stay: {names}. The other code is in {file}."),
+            left,
+        ),
+    ]
+    where = f"{file}/{kept_parts.FOLDER}/{answer_notebook.NAME}"
+    return [tr(text, names=", ".join(names), file=where) for text, names in notices if names]
 
 
 def course_folder(named: str | None) -> Path:

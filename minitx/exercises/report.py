@@ -19,6 +19,7 @@ from minitx.messages import N_, tr
 _NOT_THEIRS = (
     str(Path(__file__).parents[1]) + str(Path("/")),
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+    str(Path(inspect.__file__).parent),  # in the browser, the standard library is in a zip file
 )
 _TORCH_ATTENTION = N_(
     "Attention is called as torch's nn.MultiheadAttention is, with a query, a key and a value. "

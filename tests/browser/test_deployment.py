@@ -43,7 +43,7 @@ def test_the_browser_translates_as_python_does(page, translator, captions):
         assert not fetched
         press(widget, LOAD)
         expect(widget.get_by_role("textbox")).to_be_focused(timeout=60_000)
-    files = [SITE / "_static/playground" / url.rpartition("/")[2] for url in fetched]
+    files = [SITE / "_static/playground" / url.rpartition("/")[2].split("?")[0] for url in fetched]
     assert round(sum(path.stat().st_size for path in files) / 1e6) == 23
 
     for sentence, expected in zip(sentences, translator.translate(sentences, 1), strict=True):
@@ -92,11 +92,11 @@ def test_from_a_file_it_says_why_and_shows_the_recorded_examples(page):
 
 def test_a_download_shows_its_progress_and_a_broken_one_can_be_repeated(page):
     held = []
-    page.route("**/onnxruntime.wasm", lambda route: held.append(route), times=1)
+    page.route("**/onnxruntime.wasm*", lambda route: held.append(route), times=1)
     with serve(SITE) as address:
         page.goto(f"{address}/chapters/23-deployment.html")
         widget = page.get_by_role("group", name="Playground")
-        with page.expect_request("**/onnxruntime.wasm"):
+        with page.expect_request("**/onnxruntime.wasm*"):
             press(widget, LOAD)
         assert 0.2 < float(widget.get_by_role("progressbar").get_attribute("value")) < 0.5
         held[0].fulfill(body="cut short")

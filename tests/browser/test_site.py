@@ -25,7 +25,9 @@ CUT = """() => [...document.querySelectorAll("div.math, .pst-scrollable-table-co
 def open_page(page, address):
     page.goto(address)
     page.evaluate("window.MathJax?.startup?.promise.then(() => document.fonts.ready).then(() => 0)")
-    expect(page.locator(".mtx")).to_have_count(page.locator("[id^=mtx-][data-state]").count())
+    expect(page.locator(".mtx:not(.mtx-live)")).to_have_count(
+        page.locator("[id^=mtx-][data-state]").count()
+    )
 
 
 def work_the_controls(widget):

@@ -93,7 +93,7 @@ def test_the_browser_replies_as_python_does(page, models):
         assert not fetched
         widget.get_by_role("button", name=LOAD).press("Enter")
         expect(widget.get_by_role("textbox")).to_be_focused(timeout=60_000)
-    files = [SITE / "_static/playground" / url.rpartition("/")[2] for url in fetched]
+    files = [SITE / "_static/playground" / url.rpartition("/")[2].split("?")[0] for url in fetched]
     assert round(sum(path.stat().st_size for path in files) / 1e6) == 27
 
     ask(widget, widget.locator("option").first.text_content())
@@ -141,7 +141,7 @@ def test_the_translator_and_the_stages_run_in_one_page(page, models, translator)
 
 
 def test_a_broken_download_can_be_repeated_by_keyboard(page):
-    page.route("**/stages-sft.bin", lambda route: route.fulfill(body="cut short"), times=1)
+    page.route("**/stages-sft.bin*", lambda route: route.fulfill(body="cut short"), times=1)
     with serve(SITE) as address:
         widget = open_playground(page, address)
         widget.get_by_role("button", name=LOAD).press("Enter")

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+import json
 import shutil
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from minitx import InputError, decoding
 from minitx.classroom import copies
 from minitx.classroom.handouts import as_handout
 from minitx.classroom.slicing import Program, parse
+from minitx.exercises import archive
 from minitx.exercises.catalogue import EXERCISES
 from minitx.exercises.kept_parts import printed_solutions
 from tests.notebooks import CHAPTERS, ROOT, cells
@@ -268,3 +270,23 @@ def test_lab_brings_no_answers_into_a_handout(command, lab):
 def test_a_handout_is_not_mixed_into_a_folder_that_has_answers(command, lab):
     lab("mine")
     assert "not empty" in command("handout", "mine").status
+
+
+def test_a_zip_of_work_fills_the_stubs_and_leaves_an_edited_cell(lab, tmp_path):
+    def sources():
+        cells = json.loads((tmp_path / "c" / CHAPTERS["04"].name).read_bytes())["cells"]
+        return ["".join(cell["source"]) for cell in cells]
+
+    (parts := tmp_path / "parts").mkdir()
+    kept = "import torch\n\n\n" + printed_solutions()["causal_mask"]
+    (parts / "causal_mask.py").write_text(kept, encoding="utf-8")
+    (tmp_path / "My_Parts.ZIP").write_bytes(archive.packed(parts, {"padding_mask": "# first"}))
+    assert "cells: causal_mask, padding_mask." in lab("c", "My_Parts.ZIP").err
+    assert "# first" in sources() and any(text.startswith(kept.strip()) for text in sources())
+    assert (tmp_path / "c/my_parts/causal_mask.py").read_text(encoding="utf-8") == kept
+
+    (tmp_path / "later.zip").write_bytes(archive.packed(parts, {"padding_mask": "# second"}))
+    said = lab("later.zip", "c").err
+    assert "so they stay: padding_mask." in said and "cells: causal_mask." in said
+    assert "# first" in sources() and "# second" not in sources()
+    assert "cannot be read as a zip" in lab("c", "absent.zip").status

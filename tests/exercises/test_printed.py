@@ -105,6 +105,7 @@ SLIPS = [
     ("sequence_loss", "real.sum().clamp(min=1)", "real.numel()", "count"),
     ("noam_rate", "min(", "max(", "max"),
     ("clip_gradients", "length > max_norm", "True", "always"),
+    ("greedy_decode", "* len(source))", "* len(source)).float()", "It raised"),
     ("greedy_decode", ".all()", ".any()", "any"),
     ("greedy_decode", "[:, -1]", "[:, 0]", "first_position"),
     ("Cache", "key[rows], value[rows]", "key[: len(rows)], value[: len(rows)]", "unordered"),

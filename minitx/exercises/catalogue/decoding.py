@@ -61,6 +61,7 @@ class ScriptedModel(Transformer):
     def decode(
         self, target: Tensor, memory: Tensor, source_mask: Mask, cache: Cache | None = None
     ) -> Tensor:
+        self.embedding(target)  # it refuses what a real model would, such as ids that are floats
         # Unscripted tokens all differ, so that no search depends on how it breaks ties.
         logits = (-20.0 - torch.arange(self.config.vocab_size)).repeat(*target.shape, 1)
         firsts = memory[:, 0, 0].long().expand(len(target)).tolist()

@@ -1,5 +1,5 @@
-import { explore } from "./attention_view.js";
+import { exploreAnywhere } from "./attention_typed.js";
 import { tr } from "./parts/messages.js";
 import { widget } from "./parts/widget.js";
 
-export default widget(tr("Attention explorer"), explore);
+export default widget(tr("Attention explorer"), exploreAnywhere);

@@ -19,7 +19,7 @@ from minitx.training.loss import sequence_loss
 from minitx.translator.translator import Translator
 from minitx.viz.widgets.attention_explorer_texts import TextModel
 from minitx.viz.widgets.base import Json, Widget, check_size, pack
-from minitx.viz.widgets.sentences import MAX_TOKENS, check_sentences
+from minitx.viz.widgets.sentences import MAX_TOKENS, check_sentences, sentence_data
 
 _KINDS = ("encoder", "decoder", "cross")
 # These two keep a saved notebook small. Neither applies to a `Translator`.
@@ -85,9 +85,13 @@ class AttentionExplorer(Widget):
         check_size("head", head, layers[layer]["weights"]["shape"][0] - 1, least=0)
         if switches:
             self._record_switches(examples)
-        note = model.translator._caveat if model.translator else ""
+        data = (
+            sentence_data(model.translator, examples)
+            if model.translator
+            else {"examples": examples, "note": ""}
+        )
         start = {"kind": kind, "layer": layer % len(layers), "head": head, "switches": switches}
-        super().__init__({"examples": examples, "note": note, "unmasked": unmasked} | start)
+        super().__init__(data | {"unmasked": unmasked} | start)
 
     def _check_options(
         self, count: int, translations: Sequence[str] | None, switches: bool

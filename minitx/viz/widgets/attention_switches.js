@@ -71,14 +71,12 @@ export function headSwitches(kernel, changed, locate) {
     const how = kernel
       ? tr("Untick any heads to ablate them.")
       : tr(
-          "Untick one head or one layer to ablate it. With a running kernel you can combine them.",
+          "Untick one head or one layer to ablate it. With the model running, you can combine them.",
         );
     if (!off.size) return div("mtx-card", tr("All heads are on."), " ", how);
     const [before, after] = [outcomeOf(example, []), outcomeOf(example, [...off].sort())];
     if (!before || !after) {
-      const why = kernel
-        ? tr("Waiting for the kernel…")
-        : tr("This combination needs a running kernel.");
+      const why = kernel ? tr("Working…") : tr("This combination needs a running kernel.");
       return div("mtx-card", headsOff(), " ", why);
     }
     if (before.error || after.error) return div("mtx-problem", before.error ?? after.error);

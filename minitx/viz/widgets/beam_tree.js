@@ -4,6 +4,8 @@ import { div, el, fixed, redraw, scrolling, svg, table, value } from "./parts/do
 import { range } from "./parts/maths.js";
 import { tr } from "./parts/messages.js";
 import { widget } from "./parts/widget.js";
+import { withModelInPage } from "./playground_loader.js";
+import { beamsInPage, TRANSLATOR } from "./playground_model.js";
 
 /** The nodes that the latest step grew from. All others have been pruned. */
 function ancestors(steps) {
@@ -50,7 +52,7 @@ function tree(steps, width, done) {
   );
 }
 
-export default widget(tr("Beam search"), (root, data, kernel) => {
+function showSearches(root, data, kernel) {
   const state = { example: 0, size: 3, step: 4 };
   const { slider } = controls(state, draw);
   const stepper = slider(tr("Step"), "step", []);
@@ -98,4 +100,8 @@ export default widget(tr("Beam search"), (root, data, kernel) => {
     view,
   );
   draw();
-});
+}
+
+export default widget(tr("Beam search"), (root, data, kernel) =>
+  withModelInPage(root, data, kernel, { ...TRANSLATOR, show: showSearches, start: beamsInPage }),
+);

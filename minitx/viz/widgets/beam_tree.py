@@ -22,9 +22,8 @@ class BeamTree(Widget):
     ) -> None:
         check_sentences(translator.tokenizer, sentences)
         self._translator, self._length_penalty = translator, length_penalty
-        super().__init__(
-            sentence_data(translator, [self._answer({"texts": [s]}) for s in sentences])
-        )
+        examples = [self._answer({"texts": [text]}) for text in sentences]
+        super().__init__(sentence_data(translator, examples) | {"lengthPenalty": length_penalty})
 
     def _answer(self, request: Json) -> Json:
         check_sentences(self._translator.tokenizer, request["texts"])

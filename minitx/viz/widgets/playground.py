@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from minitx.translator.translator import MAX_CHARACTERS, Translator
+from minitx.translator.translator import Translator
 from minitx.viz.widgets.attention_explorer import AttentionExplorer
-from minitx.viz.widgets.sentences import MAX_TOKENS
 
 
 class Playground(AttentionExplorer):
@@ -14,4 +13,3 @@ class Playground(AttentionExplorer):
 
     def __init__(self, sentences: Sequence[str]) -> None:
         super().__init__(Translator.load(engine="reference"), sentences)
-        self.data = self.data | {"limits": {"characters": MAX_CHARACTERS, "tokens": MAX_TOKENS}}

@@ -62,9 +62,9 @@ export async function greedyIds(nextLogits, { most, ends, never }) {
 /** Answers one at a time and in order. Otherwise a short sentence would finish first. */
 export function likeKernel(answer) {
   let last = Promise.resolve();
-  return ({ texts }) => {
+  return (request) => {
     last = last
-      .then(() => answer(texts[0]))
+      .then(() => answer(request.texts[0], request))
       .then(
         (result) => ({ result }),
         (error) => ({ error: error.message }),

@@ -18,7 +18,7 @@ function fromFloat16(file) {
   return new Float32Array(new Uint16Array(file.buffer)).map((bits) => values[bits]);
 }
 
-export async function stagesInPage(folder, files, limits) {
+export async function stagesInPage(folder, files, { limits }) {
   const { session, row, floats } = await openGraph(folder, files, "stages.onnx");
   const settings = readJson(files["stages-settings.json"]);
   const vocabulary = readJson(files["stages-tokenizer.json"]);

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
+
+import torch
 
 from minitx.aliases import tokens_of
 from minitx.data.bpe import ALPHABET
+from minitx.data.tokenizer import Tokenizer
 from minitx.errors import InputError
 from minitx.messages import N_, tr
 from minitx.translator.translator import MAX_CHARACTERS, Translator
@@ -48,4 +52,24 @@ def token_label(tokenizer: Any, token_id: int) -> str:
 
 def sentence_data(translator: Translator, examples: list[Json]) -> Json:
     """The examples, with a warning for the reader who types one of their own."""
-    return {"examples": examples, "note": translator._caveat}
+    return {"examples": examples, "note": translator._caveat} | limits_on_site(translator)
+
+
+def limits_on_site(given: Any) -> Json:
+    """The site can take a reader's sentence only for the shipped translator, or its tokenizer."""
+    if isinstance(given, Translator):
+        ours = _shipped()
+        same = given._caveat == ours._caveat
+        same = same and all(map(torch.equal, _weights(given), _weights(ours)))
+    else:
+        same = isinstance(given, Tokenizer) and given.to_json() == _shipped().tokenizer.to_json()
+    return {"limits": {"characters": MAX_CHARACTERS, "tokens": MAX_TOKENS}} if same else {}
+
+
+@cache
+def _shipped() -> Translator:
+    return Translator.load(engine="reference")
+
+
+def _weights(translator: Translator) -> list[torch.Tensor]:
+    return [weight.cpu() for weight in translator.model.parameters()]

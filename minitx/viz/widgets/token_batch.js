@@ -2,6 +2,8 @@ import { askKernel, checkbox, controls } from "./parts/controls.js";
 import { div, el, redraw, scrolling, value } from "./parts/dom.js";
 import { tr } from "./parts/messages.js";
 import { widget } from "./parts/widget.js";
+import { withModelInPage } from "./playground_loader.js";
+import { encodeWithin, likeKernel, openTokenizer, readJson } from "./playground_runtime.js";
 
 const ROLES = {
   source: tr("the encoder's input"),
@@ -21,7 +23,18 @@ function collate(pairs, { pad, sos, eos }) {
   };
 }
 
-export default widget(tr("Tokens and the padded batch"), (root, data, kernel) => {
+async function pairsInPage(folder, files, { limits }) {
+  const bpe = await openTokenizer(folder, readJson(files["tokenizer.json"]));
+  const tokens = (text) =>
+    encodeWithin(limits, bpe, text).map((id) => ({ id, text: bpe.id_to_token(id) }));
+  return likeKernel((source, { texts }) => ({
+    text: texts.join(" → "),
+    source: tokens(source),
+    target: tokens(texts[1]),
+  }));
+}
+
+function showBatch(root, data, kernel) {
   const state = { show: "text" };
   const out = new Set();
   const view = div("mtx-stack");
@@ -82,7 +95,22 @@ export default widget(tr("Tokens and the padded batch"), (root, data, kernel) =>
   };
   root.append(
     view,
-    askKernel(kernel, [tr("German sentence"), tr("English translation")], tr("Add"), added),
+    data.recorded
+      ? div("mtx-note", data.recorded)
+      : askKernel(kernel, [tr("German sentence"), tr("English translation")], tr("Add"), added),
   );
   draw();
-});
+}
+
+export default widget(tr("Tokens and the padded batch"), (root, data, kernel) =>
+  withModelInPage(root, data, kernel, {
+    show: showBatch,
+    start: pairsInPage,
+    listing: "tokens.json",
+    texts: {
+      label: tr("Load the tokenizer (0.2 MB)"),
+      invitation: tr("Then you can add sentences of your own."),
+      ready: tr("The tokenizer now runs in this page. What you type is sent nowhere."),
+    },
+  }),
+);

@@ -6,7 +6,7 @@ from minitx.aliases import tokens_of
 from minitx.data.tokenizer import Tokenizer
 from minitx.nn.config import EOS, PAD, SOS
 from minitx.viz.widgets.base import Json, Widget, check_size
-from minitx.viz.widgets.sentences import MAX_SENTENCES, check_sentences
+from minitx.viz.widgets.sentences import MAX_SENTENCES, check_sentences, limits_on_site
 
 
 class TokenBatch(Widget):
@@ -18,7 +18,8 @@ class TokenBatch(Widget):
         check_size("len(pairs)", len(pairs), MAX_SENTENCES)
         self._tokenizer = tokenizer
         special = dict(zip(("pad", "sos", "eos"), self._tokens([PAD, SOS, EOS]), strict=True))
-        super().__init__({"pairs": [self._answer({"texts": pair}) for pair in pairs]} | special)
+        data = {"pairs": [self._answer({"texts": pair}) for pair in pairs]}
+        super().__init__(data | special | limits_on_site(tokenizer))
 
     def _answer(self, request: Json) -> Json:
         check_sentences(self._tokenizer, texts := request["texts"])
