@@ -38,7 +38,6 @@ export function pythonEditor({ text, label, described, onChange, onRun }) {
       indentOnInput(),
       bracketMatching(),
       syntaxHighlighting(COLOURS),
-      EditorView.lineWrapping,
       keymap.of([
         ...["Shift-Enter", "Mod-Enter"].map((key) => ({ key, run })),
         ...defaultKeymap,

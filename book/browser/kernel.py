@@ -14,6 +14,7 @@ from numtorch import offer
 from numtorch.errors import NotInBrowser, gaps
 
 from minitx.exercises.answer_notebook import exercise_of
+from minitx.exercises.catalogue import EXERCISES
 from minitx.exercises.report import Report, explain
 from minitx.exercises.statements import Statement, statements
 from minitx.messages import tr
@@ -119,7 +120,11 @@ def run_cell(chapter: str, label: str, source: str, drafts: dict[str, str]) -> d
     printed, verdict = _Printed(), ""
     try:
         with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
-            value = _Kernel(chapter, drafts).run(source, label)
+            value = (kernel := _Kernel(chapter, drafts)).run(source, label)
+            # The reader may have pasted over the check, or written a trial after it.
+            if label in EXERCISES and not isinstance(value, Report):
+                print(*[repr(value)] * (value is not None), end="")
+                value = kernel.run(f'exercises.check("{label}", {label})', "check")
         text = "" if value is None else repr(value)[:_MOST_PRINTED]
         if isinstance(value, Report):
             verdict = value._record["verdict"]
@@ -129,6 +134,8 @@ def run_cell(chapter: str, label: str, source: str, drafts: dict[str, str]) -> d
         pass
     except (Exception, SystemExit) as error:
         verdict, text = "error", explain(error)
+        if isinstance(error, SyntaxError) and error.text:
+            text += f"\n  {error.text.strip()}"
     if gaps:
         verdict = "unavailable"
         text = tr("{code} is not available in the browser; this works in JupyterLab.", code=gaps[0])
@@ -140,10 +147,9 @@ def run_cell(chapter: str, label: str, source: str, drafts: dict[str, str]) -> d
 
 
 def _not_here(variable: _OnlyInNotebook) -> str:
-    lines = [
-        tr("{code} is not available in the browser; this works in JupyterLab.", code=variable),
-        tr(
-            "It is a variable from an earlier cell of the chapter. Did you mean to use an argument?"
-        ),
-    ]
-    return "\n".join(lines)
+    question = tr("Did you mean to use an argument in the place of {name}?", name=variable)
+    reason = tr(
+        "That is a variable from an earlier cell of the chapter, and those do not run in the "
+        "browser. So your code has not been judged."
+    )
+    return f"{question}\n{reason}"

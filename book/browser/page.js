@@ -42,6 +42,9 @@ function report({ printed, text, verdict }) {
   const [first, ...rest] = verdict ? text.split("\n") : [];
   const plain = [printed?.trimEnd(), !verdict && text].filter(Boolean).join("\n");
   return [
+    verdict &&
+      plain &&
+      div("mtx-note", tr("Your code printed this, over all of the checker's cases:")),
     plain && div("mtx-printed", plain),
     verdict &&
       el(
@@ -105,7 +108,9 @@ function exercise(cell, name) {
     label: tr("Your code for {name}", { name }),
     described: "mtx-keys",
     onChange(draft) {
-      work.update(name, { draft });
+      const { verdict } = work.get(name);
+      work.update(name, { draft, verdict: verdict === "passed" ? "edited" : verdict });
+      update();
       // Whoever has checked before has the files, so Python can start while they type.
       if (Object.values(work.all()).some((entry) => entry.verdict)) python.start();
     },
@@ -113,11 +118,12 @@ function exercise(cell, name) {
   });
 
   async function check() {
-    const result = await run({ action: "run", label: name, source: code() });
+    const source = code();
+    const result = await run({ action: "run", label: name, source });
     if (!result) return;
     const { kept, ...shown } = result;
     for (const [part, source] of Object.entries(kept ?? {})) work.update(part, { kept: source });
-    work.update(name, { verdict: result.verdict, report: shown });
+    work.update(name, { verdict: source === code() ? result.verdict : "edited", report: shown });
     show(shown);
     update();
   }
@@ -137,9 +143,14 @@ function exercise(cell, name) {
   updates.push(() => {
     editor.show(code());
     back.hidden = work.get(name).earlier === undefined;
-    state.textContent = work.get(name).kept ? tr("✓ Passed and kept") : "";
+    const { kept, verdict } = work.get(name);
+    const words =
+      verdict === "passed" ? tr("✓ Passed and kept") : tr("An answer that passed is kept");
+    state.textContent = kept ? words : "";
   });
-  show(work.get(name).report);
+  const showReport = () => show(work.get(name).report);
+  addEventListener("minitx work loaded", showReport);
+  showReport();
   const row = div("mtx-actions", main, controls, div("mtx-actions mtx-end", state, back, again));
   cell.replaceChildren(frame(tr("Exercise {name}", { name }), editor.node, row, output));
 }
@@ -193,8 +204,9 @@ function introduction(names) {
     if (!result?.work) return result && show(result);
     for (const [name, { draft, kept }] of Object.entries(result.work)) {
       if (draft !== undefined) work.replace(name, draft);
-      if (kept !== undefined) work.update(name, { kept });
+      work.update(name, { report: undefined, ...(kept === undefined ? {} : { kept }) });
     }
+    dispatchEvent(new Event("minitx work loaded"));
     update();
     show({ text: tr("Loaded: {names}.", { names: Object.keys(result.work).join(", ") }) });
   }
@@ -216,7 +228,7 @@ function introduction(names) {
     div(
       "",
       tr(
-        "The first check downloads Python and the translator ({megabytes} MB). The checker is the same as in JupyterLab, but torch is an imitation on NumPy, and not PyTorch itself. It tells you if it lacks something. Your work stays in this browser.",
+        "The first check downloads Python and the translator ({megabytes} MB). The checker is the same as in JupyterLab, but torch is an imitation on NumPy, and not PyTorch itself. It tells you if it lacks something. Your work stays in this browser, which keeps the folder my_parts for you.",
         { megabytes },
       ),
     ),
@@ -260,6 +272,7 @@ function start() {
     const text = tr(
       "This cell needs the rest of the chapter, so it does not see your code here. It runs in JupyterLab.",
     );
+    cell.querySelector(".cell_output")?.remove(); // it would say that nothing has been written
     cell.after(el("p", { class: "mtx-notebook-only" }, text));
   }
   addEventListener("storage", update); // from another tab

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from minitx.exercises.catalogue import find, in_translator
 from minitx.exercises.checker import judge
-from minitx.exercises.report import explain
+from minitx.exercises.report import describe
 from minitx.exercises.substitution import swap
 from minitx.messages import N_, tr
 
@@ -72,6 +72,8 @@ def _attempted(parts: Mapping[str, Any], words: _Words) -> dict[str, Any]:
     written = {name: part for name, part in parts.items() if judge(find(name), part).attempted}
     if not written:
         print(tr(words.unwritten))
+        if parts:
+            print(tr("It needs one of: {names}.", names=", ".join(parts)))
     return written
 
 
@@ -87,7 +89,7 @@ def _compare(
             calls = {name: stack.enter_context(swap(find(name), parts[name])) for name in parts}
             after = write()
     except Exception as error:
-        print(tr(words.stopped), explain(error))
+        print(tr(words.stopped), "\n".join(describe(error)))
         return
     for heading, theirs, mine in zip(headings, before, after, strict=True):
         print(heading)

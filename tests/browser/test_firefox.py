@@ -40,6 +40,15 @@ def test_the_playground_translates_as_python_does(tab, translator):
     assert shown == translator.translate([german], beam_size=1)
 
 
+def test_an_exercise_is_checked_in_the_page(tab):
+    with serve(SITE) as address:
+        tab.open(f"{address}/chapters/03-attention.html")
+        tab.click('[data-key="check"]')
+        tab.until("all('.mtx-verdict').length")
+    shown = tab.evaluate("all('.mtx-verdict b').map((e) => e.textContent)")
+    assert shown == ["softmax: not attempted."]
+
+
 def test_a_script_that_fails_is_noticed(tab):
     open_in_firefox(tab, "book/glossary.html")
     tab.evaluate("new Promise((done) => { setTimeout(() => missing()); setTimeout(done, 100); })")

@@ -2,8 +2,8 @@
 
 import ast
 import inspect
-import re
 import json
+import re
 import shutil
 from pathlib import Path
 

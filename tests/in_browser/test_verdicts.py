@@ -84,7 +84,6 @@ def check(run, body):
         ("return torch.exp(scores, out=scores.clone())", "exp(out=…)"),
         ("import matplotlib.pyplot as plt; plt.plot(scores)", "matplotlib.pyplot.plot"),
         ("try: return scores.mode()\n    except: return scores", "Tensor.mode"),
-        ("return scores * weights", "weights"),
     ],
 )
 def test_what_the_imitation_lacks_gives_no_verdict(run, body, gap):
@@ -124,3 +123,15 @@ def test_a_syntax_error_and_endless_printing_are_shown(run):
     assert "line 2" in check(run, "return (")["text"]
     printed = check(run, "print('x' * 10**6)")["printed"]
     assert printed == "x" * 20_000
+
+
+def test_a_variable_of_the_chapter_gives_a_question_and_no_verdict(run):
+    got = check(run, "return scores * weights")
+    assert got["verdict"] == "unavailable" and "in the place of weights?" in got["text"]
+
+
+@pytest.mark.parametrize("after", ["", "softmax(torch.zeros(1))"])
+def test_an_answer_is_checked_and_kept_though_its_last_line_is_no_check(run, after):
+    got = run("03-attention", "softmax", f"{PRINTED['softmax']}\n{after}")
+    assert got["verdict"] == "passed" and "amax" in got["kept"]["softmax"]
+    assert got["printed"] == ("tensor([1.])" if after else "")

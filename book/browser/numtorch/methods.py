@@ -136,7 +136,7 @@ def _inverted(x: Tensor) -> Tensor:
 
 def _transposed(x: Tensor) -> Tensor:
     if x.ndim == 1:
-        refuse(f"tensor.mT is only supported on matrices or batches of matrices")
+        refuse("tensor.mT is only supported on matrices or batches of matrices")
     return x.transpose(-2, -1) if x.ndim else x
 
 

@@ -94,8 +94,13 @@ function showSearches(root, data, kernel) {
     );
   }
 
+  const recorded = data.examples.length;
+  function chosen() {
+    if (state.example >= recorded) state.step = Infinity; // whoever types wants the translation
+    draw();
+  }
   root.append(
-    sentencePicker(data, state, kernel, draw),
+    sentencePicker(data, state, kernel, chosen),
     div("mtx-row", slider(tr("Beam size"), "size", range(1, 5)), stepper),
     view,
   );
