@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from minitx.aliases import formerly
 from minitx.data.text import UNSPACED
@@ -46,6 +47,12 @@ class Tokenizer:
     def encode(self, text: str) -> list[int]:
         """The ids of the text's tokens, with no SOS or EOS."""
         return self._bpe.encode(text).ids
+
+    def _encode_all(self, texts: list[str]) -> list[list[int]]:
+        """The same ids. No token crosses a space, so each distinct word is encoded once."""
+        ids_of = cache(self.encode)
+        split = ([text] if "▁" in text else text.split(" ") for text in texts)
+        return [[token for word in words for token in ids_of(word)] for words in split]
 
     def decode(self, ids: Sequence[int]) -> str:
         """Join tokens into text, leaving out the special ones."""

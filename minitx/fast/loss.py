@@ -115,24 +115,26 @@ def _output(module: Any, heads: list[Heads], queries: Layout, mask: Mask | None)
 
 def _attend(query: Heads, key: Heads, value: Heads, mask: Mask | None, p: float) -> Heads:
     """With no mask it is causal. Padding comes last, so that hides it from every real token."""
-    if not (p and query.is_cpu):
+    if not (query.is_cpu and (p or query.dtype == torch.bfloat16)):
         return functional.scaled_dot_product_attention(
             query, key, value, mask, p, is_causal=mask is None
         )
-    # The CPU's fused attention has no dropout, and torch's stand-in for it is slow.
+    # The CPU's fused attention has no dropout, and for sentences is slower than products in bf16.
     allowed = causal_mask(query.shape[2]) if mask is None else mask
-    bias = torch.where(allowed, 0.0, torch.finfo(torch.float32).min)
-    scores = (query @ key.mT).mul_(query.shape[-1] ** -0.5).add_(bias)
-    return _dropout(scores.softmax(dim=-1), p) @ value
+    bias = torch.where(allowed, 0.0, torch.finfo(query.dtype).min).to(query.dtype)
+    weights = torch.add(bias, query @ key.mT, alpha=query.shape[-1] ** -0.5).softmax(dim=-1)
+    return _dropout(weights, p).to(value.dtype) @ value
 
 
 def _project(x: Vectors, layout: Layout, n_heads: int, *projections: nn.Linear) -> list[Heads]:
     weight = torch.cat([projection.weight for projection in projections])
     joined = functional.linear(x, weight, torch.cat([p.bias for p in projections]))
-    if joined.is_cpu:  # where fused attention is many times slower in 16 bits
+    if joined.is_cpu and joined.dtype == torch.float16:  # which a CPU multiplies slowly
         joined = joined.to(weight.dtype)
-    parts = layout.unpack(joined).unflatten(-1, (len(projections), n_heads, -1)).unbind(2)
-    return [part.transpose(1, 2) for part in parts]
+    parts = layout.unpack(joined).unflatten(-1, (len(projections), n_heads, -1))
+    parts = parts.permute(2, 0, 3, 1, 4)
+    # One copy here saves one for each product.
+    return list((parts.contiguous() if parts.is_cpu and parts.itemsize == 2 else parts).unbind())
 
 
 def _feed_forward(x: Vectors, module: Any) -> Vectors:

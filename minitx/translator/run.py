@@ -37,13 +37,15 @@ class TranslationTask:
     def start(self, overrides: Mapping[str, Any]) -> Setup:
         texts = [text for pair in self.pairs for text in pair]
         tokenizer = Tokenizer.train(texts, choose_vocab_size(texts, overrides))
-        examples = _encode(self.pairs, tokenizer)
+        examples = encode_usable(self.pairs, tokenizer)
         recipe = choose_recipe(len(self.pairs), examples, len(tokenizer), overrides)
         return _setup(tokenizer, examples, recipe)
 
     def resume(self, plan: Plan, notes: Mapping[str, str]) -> Setup:
         tokenizer, config = Tokenizer(notes["tokenizer"]), Config(**json.loads(notes["config"]))
-        return _setup(tokenizer, _encode(self.pairs, tokenizer), Hyperparameters(config, plan))
+        return _setup(
+            tokenizer, encode_usable(self.pairs, tokenizer), Hyperparameters(config, plan)
+        )
 
 
 def _setup(tokenizer: Tokenizer, examples: list[Example], recipe: Hyperparameters) -> Setup:
@@ -57,8 +59,13 @@ def _setup(tokenizer: Tokenizer, examples: list[Example], recipe: Hyperparameter
     return Setup(model, tokenizer, examples, recipe.plan, Translation(), notes)
 
 
-def _encode(pairs: Pairs, tokenizer: Tokenizer) -> list[Example]:
-    encoded = encode_pairs(tokenizer, pairs)
+def encode_usable(pairs: Pairs, tokenizer: Tokenizer) -> list[Example]:
+    """The ids of the pairs that are neither empty nor too long."""
+    if type(tokenizer) is Tokenizer:
+        ids = tokenizer._encode_all([text for pair in pairs for text in pair])
+        encoded = list(zip(ids[::2], ids[1::2], strict=True))
+    else:
+        encoded = encode_pairs(tokenizer, pairs)
     examples = [e for e in encoded if all(0 < len(ids) <= MAX_TOKENS for ids in e)]
     if not examples:
         raise InputError(tr("no pair has from 1 to {limit} tokens on both sides", limit=MAX_TOKENS))

@@ -1,3 +1,4 @@
+import random
 import unicodedata
 
 import pytest
@@ -61,3 +62,9 @@ def test_stored_characters_keep_their_ids():
 def test_other_json_is_no_vocabulary_of_characters(text):
     with pytest.raises(InputError, match="what Characters.to_json wrote"):
         Characters.from_json(text)
+
+
+def test_encoding_word_by_word_gives_the_same_ids(translator):
+    rng, letters = random.Random(0), "ab Hund  ,.▁\t\u00a0\u200b\u0308\u00ad公😀<pad>"
+    texts = ["".join(rng.choices(letters, k=rng.randrange(12))) for _ in range(2000)]
+    assert translator.tokenizer._encode_all(texts) == list(map(translator.tokenizer.encode, texts))

@@ -56,6 +56,18 @@ def test_the_fast_loss_and_its_gradients_equal_the_readable_ones(
     torch.testing.assert_close(*(torch.autograd.grad(3 * v, weights) for v in (fused, readable)))
 
 
+@pytest.mark.parametrize("name", ["pre", "post"])
+def test_in_bf16_the_fast_loss_differs_only_by_rounding(name):
+    model, batch = MODELS[name](), collate(EXAMPLES)
+    readable = minitx.sequence_loss(model(*batch[:2]), batch.labels)
+    with torch.autocast("cpu", torch.bfloat16):
+        fused = fast.fast_loss(model, batch, 0.0)
+    assert fused.item() == pytest.approx(readable.item(), rel=0.01)
+    gradients = (torch.autograd.grad(loss, list(model.parameters())) for loss in (fused, readable))
+    found, wanted = (torch.cat([part.flatten() for part in parts]) for parts in gradients)
+    assert (found - wanted).norm() < 0.1 * wanted.norm()
+
+
 def test_the_fused_loss_equals_torchs_over_several_chunks():
     x, table = torch.randn(601, 8, requires_grad=True), torch.randn(30, 8, requires_grad=True)
     labels = torch.randint(30, (601,))
