@@ -34,7 +34,9 @@ def _engine(name: str, root: Path) -> Translator:
 
     (root / name).mkdir(exist_ok=True)
     ours = Translator.load()
-    return peers.Generate(ours) if name == "generate" else peers.CTranslate2(ours, root / name)
+    if name == "generate":
+        return peers.Generate(ours)
+    return peers.CTranslate2(ours, root / name, torch.get_num_threads())
 
 
 def _translate(name: str, root: Path, sentences: list[str], batch: int, beam: int) -> list[str]:

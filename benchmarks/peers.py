@@ -4,13 +4,11 @@ from pathlib import Path
 from typing import Any
 
 import ctranslate2
-import torch
 import transformers
-from ctranslate2.specs import TransformerSpec
 from jaxtyping import Int
 from torch import Tensor
 
-from minitx import EOS, PAD, SOS, Translator, sinusoidal_positions
+from minitx import EOS, PAD, SOS, Translator, deploy, sinusoidal_positions
 
 _POSITIONS = 256
 _Source = Int[Tensor, "batch source"]
@@ -67,60 +65,23 @@ class Generate(Translator):
 
 
 class CTranslate2(Translator):
-    """CTranslate2 in INT8, with as many threads as torch has."""
+    """Plain CTranslate2 in INT8. Each of its `workers` takes a share of a batch, with `threads`."""
 
-    def __init__(self, ours: Translator, folder: Path) -> None:
+    def __init__(self, ours: Translator, folder: Path, threads: int, workers: int = 1) -> None:
         super().__init__(ours.model, ours.tokenizer)
-        self._pieces = ours.tokenizer.tokens(range(len(ours.tokenizer)))
-        self._ids = {piece: n for n, piece in enumerate(self._pieces)}
-        spec = _spec(ours.model)
-        spec.config.bos_token = spec.config.decoder_start_token = self._pieces[SOS]
-        spec.config.eos_token, spec.config.layer_norm_epsilon = self._pieces[EOS], 1e-5
-        spec.register_source_vocabulary(self._pieces)
-        spec.register_target_vocabulary(self._pieces)
-        spec.validate()
-        spec.optimize(quantization="int8")
-        spec.save(str(folder))
-        threads = torch.get_num_threads()
-        self._peer = ctranslate2.Translator(str(folder), compute_type="int8", intra_threads=threads)
+        self._tokens = ours.tokenizer.tokens(range(len(ours.tokenizer)))
+        self._ids, self._workers = {token: n for n, token in enumerate(self._tokens)}, workers
+        deploy.export(ours, folder, "int8", format="ctranslate2")
+        self._peer = ctranslate2.Translator(
+            str(folder), inter_threads=workers, intra_threads=threads
+        )
 
     def _search(self, source: _Source, beam_size: int, length_penalty: float) -> list[list[int]]:
         results = self._peer.translate_batch(
-            [[self._pieces[n] for n in row if n != PAD] for row in source.tolist()],
+            [[self._tokens[n] for n in row if n != PAD] for row in source.tolist()],
+            max_batch_size=-(-len(source) // self._workers),
             beam_size=beam_size,
             length_penalty=length_penalty,
             max_decoding_length=_limit(source),
         )
-        return [[self._ids[piece] for piece in result.hypotheses[0]] for result in results]
-
-
-@torch.no_grad()
-def _spec(model: Any) -> TransformerSpec:
-    def copy(spec: Any, *layers: Any) -> None:
-        names = ("gamma", "beta") if layers[0].weight.dim() == 1 else ("weight", "bias")
-        for name, own in zip(names, ("weight", "bias"), strict=True):
-            setattr(spec, name, torch.cat([getattr(layer, own) for layer in layers]).numpy())
-
-    sizes, table = model.config, model.embedding.weight.numpy()
-    depths = sizes.n_encoder_layers, sizes.n_decoder_layers
-    spec = TransformerSpec.from_config(depths, sizes.n_heads, pre_norm=True)
-    for use in (spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection):
-        use.weight = table.copy()  # since it quantises in place
-    for side, stack in [(spec.encoder, model.encoder), (spec.decoder, model.decoder)]:
-        side.scale_embeddings = True
-        side.position_encodings.encodings = sinusoidal_positions(_POSITIONS, sizes.d_model).numpy()
-        copy(side.layer_norm, stack.norm)
-        for theirs, layer in zip(side.layer, stack.layers, strict=True):
-            own = layer.self_attention
-            copy(theirs.self_attention.layer_norm, layer.self_residual.norm)
-            copy(theirs.self_attention.linear[0], own.query, own.key, own.value)
-            copy(theirs.self_attention.linear[1], own.output)
-            copy(theirs.ffn.layer_norm, layer.feed_residual.norm)
-            copy(theirs.ffn.linear_0, layer.feed_forward.widen)
-            copy(theirs.ffn.linear_1, layer.feed_forward.narrow)
-            if cross := getattr(layer, "cross_attention", None):
-                copy(theirs.attention.layer_norm, layer.cross_residual.norm)
-                copy(theirs.attention.linear[0], cross.query)
-                copy(theirs.attention.linear[1], cross.key, cross.value)
-                copy(theirs.attention.linear[2], cross.output)
-    return spec
+        return [[self._ids[token] for token in result.hypotheses[0]] for result in results]

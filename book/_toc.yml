@@ -72,6 +72,7 @@ parts:
       - file: docs/widgets.md
       - file: docs/models.md
       - file: minitx/translator/shipped/multi30k/README.md
+      - file: minitx/translator/shipped/student/README.md
       - file: minitx/translator/shipped/phrasebook/README.md
       - file: minitx/families/shipped/base/README.md
       - file: minitx/families/shipped/assistant/README.md

@@ -3,22 +3,25 @@
 import socket
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from minitx import deploy, storage
 from minitx.chat import Assistant
+from minitx.cli.pairs import Header, Reverse, read_corpus
 from minitx.cli.translate import Model, Provider, is_language_model
 from minitx.deploy.exporting import Precision
 from minitx.errors import InputError, needing_extra
 from minitx.finetuning import Classifier
 from minitx.messages import tr
-from minitx.translator.translator import Translator
+from minitx.translator.run import TranslationTask, encode_usable
+from minitx.translator.translator import Translator, locate
 
 
 class _Format(StrEnum):
     onnx = "onnx"
+    ctranslate2 = "ctranslate2"
     gguf = "gguf"
 
 
@@ -39,17 +42,43 @@ def export(
         _Format,
         typer.Option(
             case_sensitive=False,
-            help=tr("onnx for a translator or a classifier, and gguf for a language model."),
+            help=tr(
+                "onnx for a translator or a classifier, ctranslate2 for the fastest translator, "
+                "and gguf for a language model."
+            ),
         ),
     ] = _Format.onnx,
+    shortlist: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DATA",
+            help=tr(
+                "For ctranslate2: learn a vocabulary shortlist from the model's training pairs, "
+                "named as for train --data."
+            ),
+        ),
+    ] = None,
+    header: Header = None,
+    reverse: Reverse = False,
 ) -> None:
     if int8 and fp16:
         raise InputError(tr("choose one of --int8 and --fp16"))
     precision: Precision = "int8" if int8 else "fp16" if fp16 else "fp32"
+    if shortlist is not None and format != _Format.ctranslate2:
+        raise InputError(tr("a shortlist needs the format ctranslate2"))
     if format == _Format.gguf:
         _export_gguf(model or "assistant", out, precision)
-    else:
-        _export_onnx(None if model is None else Path(model), out, precision)
+        return
+    loaded, learned = _load(None if model is None else Path(model)), None
+    if shortlist is not None and isinstance(loaded, Translator):
+        pairs = read_corpus(shortlist, None, None, header, reverse)
+        learned = deploy.learn_shortlist(
+            encode_usable(TranslationTask(pairs).pairs, loaded.tokenizer)
+        )
+    chosen: Any = format.value
+    deploy.export(loaded, out, precision, format=chosen, shortlist=learned)
+    size = sum(path.stat().st_size for path in out.iterdir() if path.suffix in (".onnx", ".bin"))
+    typer.echo(tr("Wrote {out}, of {size:.1f} MB.", out=out, size=size / 1e6), err=True)
 
 
 def _export_gguf(model: str, out: Path, precision: Precision) -> None:
@@ -62,14 +91,11 @@ def _export_gguf(model: str, out: Path, precision: Precision) -> None:
     typer.echo(tr("Wrote {out}, of {size:.1f} MB.", out=path, size=size), err=True)
 
 
-def _export_onnx(model: Path | None, out: Path, precision: Precision) -> None:
+def _load(model: Path | None) -> Translator | Classifier:
     if model and is_language_model(model):
         raise InputError(tr("{name} is a language model; add --format gguf", name=model))
-    is_classifier = model is not None and storage.Folder(model).kind == "classifier"
-    loaded = Classifier.load(model) if model and is_classifier else Translator.load(model)
-    deploy.export(loaded, out, precision)
-    size = sum(path.stat().st_size for path in out.glob("*.onnx"))
-    typer.echo(tr("Wrote {out}, with {size:.1f} MB of graphs.", out=out, size=size / 1e6), err=True)
+    kind = storage.Folder(path := locate(model)).kind
+    return Classifier.load(path) if kind == "classifier" else Translator.load(path)
 
 
 def serve(

@@ -1,11 +1,15 @@
-"""What `train` and `evaluate` share: a table of sentence pairs."""
+"""What `train`, `evaluate` and `export` share: pairs of sentences."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from minitx.data import phrasebook
+from minitx.data.corpora import multi30k
 from minitx.data.pairs import read_pairs_and_header
+from minitx.data.text import read_parallel
+from minitx.errors import InputError
 from minitx.messages import tr
 from minitx.training import processes
 
@@ -31,3 +35,24 @@ def read_pairs(path: Path, header: bool | None, reverse: bool) -> list[tuple[str
             err=True,
         )
     return pairs
+
+
+def read_corpus(
+    data: str | None, source: Path | None, target: Path | None, header: bool | None, reverse: bool
+) -> list[tuple[str, str]]:
+    """The pairs of a corpus that is named, of a table, or of two files."""
+    if data is None and source and target:
+        pairs = [pair for pair in read_parallel(source, target) if "".join(pair).strip()]
+    elif data is None or source or target:
+        raise InputError(tr("give either --data, or both --source and --target"))
+    elif data.lower() == "multi30k":
+        pairs = multi30k("train")
+    elif data.lower() == "phrasebook":
+        pairs = phrasebook.pairs("train")
+    elif Path(data).exists():
+        return read_pairs(Path(data), header, reverse)
+    else:
+        raise InputError(
+            tr("{data} is neither multi30k, phrasebook nor a file that exists", data=data)
+        )
+    return [pair[::-1] for pair in pairs] if reverse else pairs

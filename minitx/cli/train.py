@@ -6,16 +6,14 @@ from typing import Annotated
 import typer
 
 from minitx.cli import runs
-from minitx.cli.pairs import Header, Reverse, read_pairs
+from minitx.cli.pairs import Header, Reverse, read_corpus
 from minitx.cli.runs import say
-from minitx.data import phrasebook
-from minitx.data.corpora import multi30k
-from minitx.data.text import read_parallel
-from minitx.errors import InputError
 from minitx.messages import ntr, tr
 from minitx.training import processes
 from minitx.training.run import Run
 from minitx.translator.run import MAX_TOKENS, TranslationTask
+from minitx.translator.student import StudentTask
+from minitx.translator.translator import Translator
 
 
 def train(
@@ -39,16 +37,25 @@ def train(
     precision: runs.Precision = None,
     resume: runs.Resume = False,
     reverse: Reverse = False,
+    teacher: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="NAME|FOLDER",
+            help=tr(
+                "Train a faster student on this model's translations; multi30k is the shipped one."
+            ),
+        ),
+    ] = None,
 ) -> None:
     overrides = runs.overrides_of(minutes, steps, seed, rate, batch_tokens, accumulate, precision)
     with runs.working_in(out):
-        pairs = _read_pairs(data, source, target, header, reverse)
-        task = TranslationTask(pairs)
+        pairs = read_corpus(data, source, target, header, reverse)
+        task = StudentTask(pairs, Translator.load(teacher)) if teacher else TranslationTask(pairs)
         runs.run_task(task, out, overrides, resume, lambda run: _describe(run, len(pairs)))
 
 
 def _describe(run: Run, n_pairs: int) -> None:
-    if dropped := n_pairs - len(run.examples):
+    if (dropped := n_pairs - len(run.examples)) > 0:
         say(
             tr(
                 "Pairs left out because a side is empty or has over {max_tokens} tokens: "
@@ -84,23 +91,3 @@ def _describe(run: Run, n_pairs: int) -> None:
             tokens=plan.batch_tokens,
         )
     )
-
-
-def _read_pairs(
-    data: str | None, source: Path | None, target: Path | None, header: bool | None, reverse: bool
-) -> list[tuple[str, str]]:
-    if data is None and source and target:
-        pairs = [pair for pair in read_parallel(source, target) if "".join(pair).strip()]
-    elif data is None or source or target:
-        raise InputError(tr("give either --data, or both --source and --target"))
-    elif data.lower() == "multi30k":
-        pairs = multi30k("train")
-    elif data.lower() == "phrasebook":
-        pairs = phrasebook.pairs("train")
-    elif Path(data).exists():
-        return read_pairs(Path(data), header, reverse)
-    else:
-        raise InputError(
-            tr("--data {data} is neither multi30k, phrasebook nor a file that exists", data=data)
-        )
-    return [pair[::-1] for pair in pairs] if reverse else pairs

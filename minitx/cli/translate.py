@@ -42,8 +42,11 @@ def _refuse_language_model(model: Path | None) -> Path | None:
 Model = Annotated[
     Path | None,
     typer.Option(
-        metavar="FOLDER",
-        help=tr("A model folder. [default: the shipped German to English]"),
+        metavar="NAME|FOLDER",
+        help=tr(
+            "A model folder, or student for the faster shipped model. "
+            "[default: the shipped German to English]"
+        ),
         callback=_refuse_language_model,
     ),
 ]

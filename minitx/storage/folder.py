@@ -58,15 +58,15 @@ class Folder:
             )
 
     def is_export(self, provider: str | None = None) -> bool:
-        """Whether it holds ONNX graphs, which alone can take a provider."""
+        """Whether it is for another engine. Only ONNX graphs can take a provider."""
         if provider is not None and "onnx" not in self.settings:
             raise InputError(
                 tr(
-                    "a provider runs only a folder from `minitx export`; for a torch model, "
+                    "a provider runs only an ONNX folder from `minitx export`; for a torch model, "
                     "MINITX_DEVICE chooses the device"
                 )
             )
-        return "onnx" in self.settings
+        return "onnx" in self.settings or "ctranslate2" in self.settings
 
     @contextmanager
     def reading(self, name: str) -> Iterator[bytes]:
@@ -170,9 +170,7 @@ def refuse_to_overwrite(folder: Path, names: Iterable[str] = FILES) -> None:
 
 def no_torch_model() -> InputError:
     """For whoever wants to look into an export, or to save or train it."""
-    return InputError(
-        tr("an ONNX export can only be run; for this, load the model that it came from")
-    )
+    return InputError(tr("an export can only be run; for this, load the model that it came from"))
 
 
 def check_version(path: Path, version: int) -> None:

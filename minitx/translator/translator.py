@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NoReturn, get_args
 
+import torch
 from jaxtyping import Int
 from torch import Tensor
 from tqdm import tqdm
@@ -40,6 +41,7 @@ _CAVEATS = {
         "travellers, in lower case and with no full stop."
     ),
 }
+_CAVEATS[_SHIPPED / "student"] = _CAVEATS[_SHIPPED / "multi30k"]
 # The least, usual and greatest size of each axis that TensorRT serves. It plans for all the
 # greatest at once, so they must fit together and in memory: the rows are batch times beam.
 _SIZES = {
@@ -50,6 +52,16 @@ _SIZES = {
     "source": (2, 16, 48),
     "past": (0, 8, 64),
 }
+
+
+def locate(folder: str | Path | None) -> Path:
+    """A folder's path, or that of the shipped translator of this name."""
+    path = Path(folder or "")
+    if folder is None or (
+        _SHIPPED / path.name in _CAVEATS and str(path) == path.name and not path.is_dir()
+    ):
+        return _SHIPPED / (path.name or "multi30k")
+    return path
 
 
 class Translator:
@@ -80,15 +92,18 @@ class Translator:
     ) -> "Translator":
         """Load a model folder onto the best device; by default, the shipped Multi30k model.
 
+        "student" is that model's faster student, unless a folder has that name.
         With no `engine` named, the fast one runs as long as it computes what the reference would.
         `parts` makes those of the model's parts that are your own. An exported folder brings its
-        own engine, on an execution `provider` of ONNX Runtime: "cpu", "cuda" or "tensorrt".
+        own engine. ONNX Runtime takes an execution `provider`: "cpu", "cuda" or "tensorrt".
         """
-        stored = storage.Folder(_SHIPPED / "multi30k" if folder is None else folder, "translator")
+        stored = storage.Folder(locate(folder), "translator")
         if stored.is_export(provider):
             if engine not in (None, "fast") or parts is not None:
                 raise storage.no_torch_model()
-            return _Exported(stored, provider)
+            return (
+                _OnOnnx(stored, provider) if "onnx" in stored.settings else _OnCTranslate2(stored)
+            )
         if (tokenizer := storage.load_tokenizer(stored)) is None:
             raise InputError(
                 tr("{path} was saved with no tokenizer; families.load opens it", path=stored.path)
@@ -108,7 +123,7 @@ class Translator:
 
     @property
     def engine_in_use(self) -> str:
-        """What `translate` would run now: "reference", "fast" or "onnx"."""
+        """What `translate` would run now: "reference", "fast", "onnx" or "ctranslate2"."""
         if self._asked is None:
             return "reference" if support.obstacle(self.model, "search") else "fast"
         served = self._asked == "fast" and support.serves(self.model, "search")
@@ -194,20 +209,42 @@ class Translator:
 class _Exported(Translator):
     """What `Translator.load` returns for an exported folder. It has no torch model."""
 
+    def __init__(self, folder: storage.Folder) -> None:
+        self.tokenizer = storage.load_tokenizer(folder)
+        self._caveat = str(folder.settings.get("note", ""))
+
+    @property
+    def model(self) -> NoReturn:  # type: ignore[override]
+        raise storage.no_torch_model()
+
+
+class _OnCTranslate2(_Exported):
+    engine_in_use = "ctranslate2"
+
+    def __init__(self, folder: storage.Folder) -> None:
+        with needing_extra("ctranslate2"):
+            from minitx.fast import ctranslate
+
+        super().__init__(folder)
+        self._engine = ctranslate.Engine(folder, torch.get_num_threads())
+
+    def _search(
+        self, source: Int[Tensor, "batch source"], beam_size: int, length_penalty: float
+    ) -> list[list[int]]:
+        limits = token_limits(source, None)
+        return self._engine.search(source.tolist(), limits, beam_size, length_penalty)
+
+
+class _OnOnnx(_Exported):
     engine_in_use = "onnx"
 
     def __init__(self, folder: storage.Folder, provider: str | None) -> None:
         with needing_extra("deploy"):
             from minitx.fast.onnx_runtime import Graphs
 
-        self.tokenizer = storage.load_tokenizer(folder)
-        self._caveat = str(folder.settings.get("note", ""))
+        super().__init__(folder)
         self._context = folder.settings.get("max_length")
         self._graphs = Graphs(folder, provider, _SIZES)
-
-    @property
-    def model(self) -> NoReturn:  # type: ignore[override]
-        raise storage.no_torch_model()
 
     def _search(
         self, source: Int[Tensor, "batch source"], beam_size: int, length_penalty: float

@@ -41,7 +41,7 @@ def test_a_fall_back_to_the_cpu_is_an_error(exported, listed, provider):
 
 def test_a_provider_that_cannot_apply_is_refused(exported, listed):
     for folder, provider, words in [
-        (None, "cuda", "only a folder from `minitx export`"),
+        (None, "cuda", "only an ONNX folder from `minitx export`"),
         (exported("fp32"), "gpu", "one of cpu, cuda, tensorrt"),
         (exported("int8"), "cuda", "INT8 export is for the CPU"),
     ]:
