@@ -4,13 +4,12 @@ import multiprocessing
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import torch
 
-from benchmarks.timing import TURNS, milliseconds
-from experiments.pool import Row
+from benchmarks.timing import TURNS, sentences_per_second
 from experiments.setting import record
 from minitx import Translator, data, deploy, training
 
@@ -52,7 +51,7 @@ def _megabytes(folder: Path) -> float:
 def main() -> None:
     ours, (german, english) = Translator.load(), zip(*data.multi30k("test"), strict=True)
     timed = [text for text, _ in data.multi30k("validation")]
-    rows: dict[str, Row] = {name: {"name": name} for name in _ENGINES + _SINGLE}
+    names = list(_ENGINES + _SINGLE)
     with ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         ours.save(root / "torch")
@@ -60,15 +59,12 @@ def main() -> None:
             deploy.export(ours, root / f"ONNX {precision.upper()}", precision)
         # A process for each, since in one their pools of threads slow each other down.
         spawn = multiprocessing.get_context("spawn")
-        homes = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in rows}
+        homes = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in names}
 
         def run(name: str, sentences: list[str], batch: int, beam: int) -> list[str]:
             return homes[name].submit(_translate, name, root, sentences, batch, beam).result()
 
-        for kind, (count, batch, beam) in _WORK.items():
-            work = {name: partial(run, name, timed[:count], batch, beam) for name in rows}
-            for name, taken in milliseconds(work).items():
-                rows[name][kind] = round(1000 * count / taken)
+        rows = sentences_per_second(run, names, timed, _WORK)
         found = {name: run(name, list(german), len(german), 4) for name in _ENGINES}
         for name, texts in found.items():
             rows[name]["bleu"] = round(training.score(texts, english).bleu, 2)

@@ -4,13 +4,12 @@ import multiprocessing
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import torch
 
-from benchmarks.timing import TURNS, milliseconds
+from benchmarks.timing import TURNS, sentences_per_second
 from experiments.setting import record
 from minitx import Translator, data, deploy, training
 
@@ -68,20 +67,17 @@ def _export(root: Path) -> None:
 def main() -> None:
     german, english = zip(*data.multi30k("test"), strict=True)
     timed = [text for text, _ in data.multi30k("validation")]
-    rows: dict[str, Any] = {name: {"name": name} for name in [*_OTHERS, *_PEERS, *_EXPORTS]}
+    names = [*_OTHERS, *_PEERS, *_EXPORTS]
     with ExitStack() as stack:
         _export(root := Path(stack.enter_context(tempfile.TemporaryDirectory())))
         # A process for each, since in one their pools of threads slow each other down.
         spawn = multiprocessing.get_context("spawn")
-        homes = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in rows}
+        homes = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in names}
 
         def run(name: str, sentences: list[str], batch: int, beam: int) -> list[str]:
             return homes[name].submit(_translate, name, root, sentences, batch, beam).result()
 
-        for kind, (count, batch, beam) in _WORK.items():
-            work = {name: partial(run, name, timed[:count], batch, beam) for name in rows}
-            for name, taken in milliseconds(work).items():
-                rows[name][kind] = round(1000 * count / taken)
+        rows = sentences_per_second(run, names, timed, _WORK)
         for name in (name for name in rows if "two" not in name):
             for key, beam in {"bleu_greedy": 1, "bleu": 4}.items():
                 rows[name][key] = round(

@@ -3,6 +3,8 @@
 import statistics
 import time
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
 
 import torch
 
@@ -38,3 +40,18 @@ def matrix_products(side: int) -> Iterator[int]:
     while True:
         torch.mm(a, b, out=out)
         yield 2 * side**3
+
+
+def sentences_per_second(
+    run: Callable[[str, list[str], int, int], object],
+    names: list[str],
+    sentences: list[str],
+    work: Mapping[str, tuple[int, int, int]],
+) -> dict[str, dict[str, Any]]:
+    """A row for each engine. `work` has a count of sentences, a batch size and a beam size."""
+    rows: dict[str, dict[str, Any]] = {name: {"name": name} for name in names}
+    for kind, (count, batch, beam) in work.items():
+        turns = {name: partial(run, name, sentences[:count], batch, beam) for name in names}
+        for name, taken in milliseconds(turns).items():
+            rows[name][kind] = round(1000 * count / taken)
+    return rows

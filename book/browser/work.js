@@ -16,7 +16,10 @@ export function storedWork(site, onRefusal) {
     const entries = stored().map(([key, text]) => [key.slice(prefix.length), JSON.parse(text)]);
     return Object.fromEntries([...entries, ...unsaved]);
   }
-  const get = (name) => all()[name] ?? {};
+  function get(name) {
+    const [, text] = stored().find(([key]) => key === prefix + name) ?? [];
+    return unsaved.get(name) ?? JSON.parse(text ?? "{}");
+  }
 
   function update(name, changes) {
     const entry = { ...get(name), ...changes };
