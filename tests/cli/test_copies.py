@@ -281,7 +281,7 @@ def test_a_zip_of_work_fills_the_stubs_and_leaves_an_edited_cell(lab, tmp_path):
     kept = "import torch\n\n\n" + printed_solutions()["causal_mask"]
     (parts / "causal_mask.py").write_text(kept, encoding="utf-8")
     (tmp_path / "My_Parts.ZIP").write_bytes(archive.packed(parts, {"padding_mask": "# first"}))
-    assert "cells: causal_mask, padding_mask." in lab("c", "My_Parts.ZIP").err
+    assert "cells: padding_mask, causal_mask." in lab("c", "My_Parts.ZIP").err
     assert "# first" in sources() and any(text.startswith(kept.strip()) for text in sources())
     assert (tmp_path / "c/my_parts/causal_mask.py").read_text(encoding="utf-8") == kept
 

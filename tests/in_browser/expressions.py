@@ -28,6 +28,7 @@ logaddexp xlogy logical_and logical_or logical_xor bitwise_and bitwise_or bitwis
 clamp_max"""
 _ALONG = "sum mean amax amin max min argmax argmin all any prod logsumexp"
 _OTHERS = """
+torch.dist(f, g + 1)
 x.isclose(y); torch.allclose(x, y); torch.equal(x, y); torch.max(x, y)
 torch.isin(i.contiguous(), i.max()); -x; ~x; abs(x); x.T; x.mT; bool(x); len(x); int(x); float(x)
 list(x); S in x; reversed(x); x.add(y, alpha=S); x.div(y, rounding_mode='floor')

@@ -12,7 +12,7 @@ from numtorch.dispatch import broadcast, operation
 from numtorch.dtypes import BOOL, HALF
 from numtorch.errors import lack, refuse
 from numtorch.graph import Array
-from numtorch.tensor import RESULT, Tensor, derived, perhaps_needing, wrap
+from numtorch.tensor import RESULT, Tensor, derived, needing, perhaps_needing, wrap
 
 
 def _product(a: Array, b: Array) -> Array:
@@ -186,6 +186,11 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
     size = b.shape[:count].numel()
     product = matmul(a.reshape(-1, size), b.reshape(size, -1))
     return perhaps_needing(product.view((*a.shape[:-count], *b.shape[count:])), a, b)
+
+
+@operation
+def dist(x: Tensor, other: Tensor, p: float = 2) -> Tensor:
+    return needing((x - other).norm(p), x, other)
 
 
 @operation

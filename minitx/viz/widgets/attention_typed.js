@@ -24,6 +24,7 @@ function exploreTyped(root, data, translator) {
   root.querySelector("form").after(warning);
 }
 
-export function exploreAnywhere(root, data, kernel) {
-  withModelInPage(root, data, kernel, { ...TRANSLATOR, show: exploreTyped, start: explorerInPage });
+export function exploreAnywhere(root, data, kernel, onSlides = false) {
+  const how = { show: exploreTyped, start: explorerInPage, onSlides };
+  withModelInPage(root, data, kernel, { ...TRANSLATOR, ...how });
 }

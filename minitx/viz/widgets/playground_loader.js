@@ -8,11 +8,13 @@ import { tr } from "./parts/messages.js";
  * `start(folder, files, data)` turns the files in `listing` into a stand-in for the kernel.
  * `texts` has the button's `label`, the `invitation` under it, and what to say when it is `ready`.
  * Only a widget that shows the site's own model has `data.limits`.
+ * A slide has room for the button only if it was laid out for it, which `onSlides` says.
  */
-export function withModelInPage(root, data, kernel, { show, start, listing, texts }) {
+export function withModelInPage(root, data, kernel, { show, start, listing, texts, onSlides }) {
   const siteRoot = document.documentElement.dataset.content_root;
-  // A slide, or a notebook that was reopened with no kernel, has no site to load the model from.
-  if (kernel || siteRoot === undefined || !data.limits) return show(root, data, kernel);
+  // A notebook that was reopened with no kernel has no site to load the model from.
+  const offered = siteRoot !== undefined && data.limits && (onSlides || !root.closest(".reveal"));
+  if (kernel || !offered) return show(root, data, kernel);
   const [loader, view] = [div("mtx-card mtx-stack"), div("mtx-stack")];
   const status = el("div", { class: "mtx-note", role: "status" });
   const progress = el("progress", { value: 0, "aria-label": tr("The download") });

@@ -58,9 +58,8 @@ def sentence_data(translator: Translator, examples: list[Json]) -> Json:
 def limits_on_site(given: Any) -> Json:
     """The site can take a reader's sentence only for the shipped translator, or its tokenizer."""
     if isinstance(given, Translator):
-        ours = _shipped()
-        same = given._caveat == ours._caveat
-        same = same and all(map(torch.equal, _weights(given), _weights(ours)))
+        same = bool(given._caveat)  # only a shipped model has one
+        same = same and all(map(torch.equal, _weights(given), _weights(_shipped())))
     else:
         same = isinstance(given, Tokenizer) and given.to_json() == _shipped().tokenizer.to_json()
     return {"limits": {"characters": MAX_CHARACTERS, "tokens": MAX_TOKENS}} if same else {}

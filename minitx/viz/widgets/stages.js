@@ -129,6 +129,7 @@ export default widget(tr("Stages of training"), (root, data, kernel) =>
     show: compareStages,
     start: stagesInPage,
     listing: "stages.json",
+    onSlides: true,
     texts: {
       label: tr("Load the four models (27 MB)"),
       invitation: tr("Then you can type any request."),
