@@ -190,7 +190,7 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
 
 @operation
 def dist(x: Tensor, other: Tensor, p: float = 2) -> Tensor:
-    return needing((x - other).norm(p), x, other)
+    return needing((x - other).norm(p), x, other, RESULT)
 
 
 @operation
