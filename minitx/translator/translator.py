@@ -56,12 +56,11 @@ _SIZES = {
 
 def locate(folder: str | Path | None) -> Path:
     """A folder's path, or that of the shipped translator of this name."""
-    path = Path(folder or "")
-    if folder is None or (
-        _SHIPPED / path.name in _CAVEATS and str(path) == path.name and not path.is_dir()
-    ):
-        return _SHIPPED / (path.name or "multi30k")
-    return path
+    if folder is None:
+        return _SHIPPED / "multi30k"
+    path = Path(folder)
+    is_name = len(path.parts) == 1 and _SHIPPED / path in _CAVEATS
+    return _SHIPPED / path if is_name and not path.is_dir() else path
 
 
 class Translator:

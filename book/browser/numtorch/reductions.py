@@ -140,57 +140,30 @@ def count_nonzero(x: Tensor, dim: Dims = None) -> Tensor:
     return sum(x != 0, dim)
 
 
-@operation
-def var(
-    x: Tensor,
-    dim: Dims = None,
-    unbiased: bool = True,
-    keepdim: bool = False,
-    *,
-    correction: float | None = None,
-) -> Tensor:
-    require_float("var", x)
-    lost = int(unbiased) if correction is None else correction
-    wide = x.float() if x.dtype is HALF else x
-    squares = sum((wide - mean(wide, dim, True)).square(), dim, keepdim)
-    return needing((squares / max(_count(x, dim) - lost, 0)).to(x.dtype), x)
+def _spread(name: str, root: bool = False, with_mean: bool = False) -> None:
+    def spread(
+        x: Tensor,
+        dim: Dims = None,
+        unbiased: bool = True,
+        keepdim: bool = False,
+        *,
+        correction: float | None = None,
+    ) -> Any:
+        require_float("var", x)
+        lost = int(unbiased) if correction is None else correction
+        wide = x.float() if x.dtype is HALF else x
+        squares = sum((wide - mean(wide, dim, True)).square(), dim, keepdim)
+        variance = needing((squares / max(_count(x, dim) - lost, 0)).to(x.dtype), x)
+        result = _root(variance, 2) if root else variance
+        return (result, needing(mean(x, dim, keepdim), x)) if with_mean else result
+
+    operation(spread, name)
 
 
-@operation
-def std(
-    x: Tensor,
-    dim: Dims = None,
-    unbiased: bool = True,
-    keepdim: bool = False,
-    *,
-    correction: float | None = None,
-) -> Tensor:
-    return _root(var(x, dim, unbiased, keepdim, correction=correction), 2)
-
-
-@operation
-def var_mean(
-    x: Tensor,
-    dim: Dims = None,
-    unbiased: bool = True,
-    keepdim: bool = False,
-    *,
-    correction: float | None = None,
-) -> tuple[Tensor, Tensor]:
-    return var(x, dim, unbiased, keepdim, correction=correction), needing(mean(x, dim, keepdim), x)
-
-
-@operation
-def std_mean(
-    x: Tensor,
-    dim: Dims = None,
-    unbiased: bool = True,
-    keepdim: bool = False,
-    *,
-    correction: float | None = None,
-) -> tuple[Tensor, Tensor]:
-    variance, average = var_mean(x, dim, unbiased, keepdim, correction=correction)
-    return _root(variance, 2), average
+_spread("var")
+_spread("std", root=True)
+_spread("var_mean", with_mean=True)
+_spread("std_mean", root=True, with_mean=True)
 
 
 def _root(x: Tensor, degree: float) -> Tensor:
