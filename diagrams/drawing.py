@@ -8,6 +8,9 @@ from html import escape
 from itertools import pairwise
 from typing import Literal
 
+from minitx.editions import translation
+from minitx.messages import ENGLISH
+
 Point = tuple[float, float]
 Anchor = Literal["start", "middle", "end"]
 Side = Literal["left", "right", "above", "below"]
@@ -52,6 +55,27 @@ class Box:
         return self.x + self.width / 2, self.y + shift
 
 
+@dataclass(frozen=True)
+class _Label:
+    """It is set only when the file is written, so that each language has the same drawing."""
+
+    x: float
+    y: float
+    text: str
+    small: bool
+    style: str
+
+    def svg(self, text: str) -> str:
+        lines = text.split("\n")
+        size, step = (_SMALL, _LINE - 2) if self.small else (_SIZE, _LINE)
+        first = self.y - step * (len(lines) - 1) / 2 + 0.35 * size
+        spans = "".join(
+            f'<tspan x="{_n(self.x)}" y="{_n(first + step * i)}">{_marked_up(line)}</tspan>'
+            for i, line in enumerate(lines)
+        )
+        return f"<text{self.style}>{spans}</text>"
+
+
 class Panel:
     """One SVG file. The origin is its top left corner, and later things cover earlier ones."""
 
@@ -59,7 +83,7 @@ class Panel:
         if width > MAX_WIDTH or height > MAX_HEIGHT:
             raise ValueError(f"{name} exceeds {MAX_WIDTH} × {MAX_HEIGHT}; split it into panels")
         self.name, self.width, self.height = name, width, height
-        self._elements: list[str] = []
+        self._elements: list[str | _Label] = []
         self._kinds: set[str] = set()
         if title:
             self.text(width / 2, 20, title, bold=True)
@@ -76,16 +100,10 @@ class Panel:
         bold: bool = False,
     ) -> None:
         """Lines of text, centred on the height `y`, in the colour of a kind or else in ink."""
-        lines = text.split("\n")
-        size, step = (_SMALL, _LINE - 2) if small else (_SIZE, _LINE)
-        first = y - step * (len(lines) - 1) / 2 + 0.35 * size
-        spans = "".join(
-            f'<tspan x="{_n(x)}" y="{_n(first + step * i)}">{_marked_up(line)}</tspan>'
-            for i, line in enumerate(lines)
-        )
-        style = f' font-size="{size}"' * small + ' font-weight="bold"' * bold
-        style += f' text-anchor="{anchor}"' * (anchor != "middle")
-        self._add("text", kind, style, spans)
+        style = f' class="{kind}"' * bool(kind) + f' font-size="{_SMALL}"' * small
+        style += ' font-weight="bold"' * bold + f' text-anchor="{anchor}"' * (anchor != "middle")
+        self._kinds |= {kind} if kind else set()
+        self._elements.append(_Label(x, y, text, small, style))
 
     def box(
         self,
@@ -188,12 +206,24 @@ class Panel:
             x, y, anchor = places[side or ("right" if abs(y1 - y0) > abs(x1 - x0) else "above")]
             self.text(x, y, label, kind, anchor, small=True)
 
-    def svg(self) -> str:
+    def labels(self) -> list[str]:
+        """Every text in it, for the translators."""
+        return [element.text for element in self._elements if isinstance(element, _Label)]
+
+    def svg(self, language: str = ENGLISH) -> str:
         """The file. It has its own background, so it is readable on any page."""
+
+        def drawn(one: str | _Label) -> str:
+            if isinstance(one, str):
+                return one
+            return one.svg(translation(one.text, language, "diagrams", self.name) or one.text)
+
+        # Or a browser might draw Chinese with the Japanese forms of the characters.
+        tag = f'lang="{language}" ' * (language != ENGLISH)
         size = f'width="{self.width}" height="{self.height}"'
         return "\n".join(
             [
-                f'<svg xmlns="http://www.w3.org/2000/svg" {size} '
+                f'<svg xmlns="http://www.w3.org/2000/svg" {tag}{size} '
                 f'viewBox="0 0 {self.width} {self.height}" font-size="{_SIZE}" '
                 'font-family="Arial, Helvetica, sans-serif" text-anchor="middle">',
                 "<!-- Written by `python -m diagrams`. Edit the source in diagrams/. -->",
@@ -205,7 +235,7 @@ class Panel:
                 f"@media (prefers-color-scheme: dark) {{ {self._colours(1)} }}",
                 "</style>",
                 f'<rect class="paper" {size} rx="8"/>',
-                *self._elements,
+                *map(drawn, self._elements),
                 "</svg>\n",
             ]
         )
@@ -228,11 +258,11 @@ class Panel:
         style = f' fill-opacity="{round(fill, 2):g}" stroke-width="{stroke}"'
         self._add("rect", kind, place + size + style + ' stroke-dasharray="5 4"' * dashed)
 
-    def _add(self, tag: str, kind: str | None, attributes: str, inside: str = "") -> None:
+    def _add(self, tag: str, kind: str | None, attributes: str) -> None:
         if kind:
             self._kinds.add(kind)
             attributes = f' class="{kind}"{attributes}'
-        self._elements.append(f"<{tag}{attributes}>{inside}</{tag}>")
+        self._elements.append(f"<{tag}{attributes}></{tag}>")
 
 
 def _marked_up(line: str) -> str:

@@ -1,22 +1,57 @@
 """Whatever a person reads passes through here, so that it can be translated.
 
 A message is a whole sentence or a whole label, written in English where it is used, with
-named placeholders. `make messages` collects them in `locale/minitx.pot`.
+named placeholders. `make messages` collects them in `locale/`.
 """
 
 import gettext
+import io
 import os
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from babel.messages.catalog import Catalog
 
 _LOCALE = Path(__file__).with_name("locale")
+ENGLISH = "en"
+
+
+def languages() -> list[str]:
+    """English, and each language that has catalogues."""
+    return [ENGLISH, *sorted(path.parent.name for path in _LOCALE.glob("*/LC_MESSAGES"))]
+
+
+def language() -> str:
+    """The one that `MINITX_LANG` names, as "zh" or "zh_CN" does, or else English."""
+    named = os.environ.get("MINITX_LANG", "").lower().replace("-", "_").partition("_")[0]
+    return named if named and named in languages() else ENGLISH
+
+
+@cache
+def read_catalogue(language: str, domain: str = "minitx") -> "Catalog":
+    """The package's messages, or the text of a page such as "chapters/03-attention"."""
+    from babel.messages.pofile import read_po  # here, so that English needs no Babel
+
+    path = _LOCALE / language / "LC_MESSAGES" / f"{domain}.po"
+    return read_po(io.BytesIO(path.read_bytes() if path.is_file() else b""))
+
+
+def compiled(language: str) -> bytes:
+    """The package's messages as a .mo file, which leaves out the stale translations."""
+    from babel.messages.mofile import write_mo
+
+    write_mo(file := io.BytesIO(), read_catalogue(language))
+    return file.getvalue()
 
 
 @cache
 def catalogue() -> gettext.NullTranslations:
-    """The translations for `MINITX_LANG`. A message that has none stays English."""
-    language = os.environ.get("MINITX_LANG", "en")
-    return gettext.translation("minitx", _LOCALE, [language], fallback=True)
+    """The translations for `language()`. A message that has none stays English."""
+    if language() == ENGLISH:
+        return gettext.NullTranslations()
+    return gettext.GNUTranslations(io.BytesIO(compiled(language())))
 
 
 def tr(message: str, /, **values: object) -> str:
