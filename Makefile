@@ -9,7 +9,7 @@ WORKERS ?= auto
 .PHONY: lab test test-quick test-release test-release-sample book test-browser test-install lint notebooks messages FORCE
 
 lab: .venv/.course
-	$(BIN)/minitx lab -- $(OPTIONS)
+	$(BIN)/minitx lab $(if $(EDITION),--lang $(EDITION)) -- $(OPTIONS)
 
 # Also records the chapters' outputs for `make book`.
 test: .venv/.dev
@@ -57,7 +57,8 @@ notebooks: .venv/.dev
 	$(BIN)/jupytext --quiet --to md:myst chapters/*.ipynb
 
 messages: .venv/.dev
-	$(BIN)/python -m scripts.extract_messages
+	$(BIN)/python -m scripts.translations
+	$(BIN)/python -m diagrams
 
 book/_build/html/index.html:
 	$(MAKE) book

@@ -13,6 +13,7 @@ dependencies:
   - jaxtyping>=0.3
   - jinja2>=3.1.6
   - jupyterlab>=4.4,<5
+  - markdown-it-py>=3
   - matplotlib-base>=3.9
   - nbformat>=5.9
   - numpy>=1.26
@@ -27,4 +28,4 @@ dependencies:
   - typer>=0.16
   - pip
   - pip:
-      - -e .[deploy] # which also brings jupyterlab-deck
+      - -e .[deploy] # which also brings jupyterlab-deck and JupyterLab's language pack

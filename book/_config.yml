@@ -27,6 +27,9 @@ sphinx:
   recursive_update: true
   extra_extensions: [sphinx.ext.autodoc]
   local_extensions:
+    anchors: _extensions
+    chinese_search: _extensions
+    edition: _extensions
     folds: _extensions
     glossary: _extensions
     launching: _extensions
@@ -48,6 +51,7 @@ sphinx:
     nb_code_prompt_hide: "Hide {type}"
     mathjax_path: mathjax/tex-chtml.js
     html_show_search_summary: false # it fetches pages, which file:// forbids
+    templates_path: [book/_templates]
     html_static_path: [book/_static]
     html_css_files: [course.css]
     html_js_files: [course.js]
@@ -56,6 +60,7 @@ sphinx:
     html_context: {default_mode: auto}
     html_theme_options:
       navbar_persistent: []
+      article_header_end: [editions.html, article-header-buttons.html]
       search_bar_text: Search the course
       pygments_light_style: github-light-high-contrast
       pygments_dark_style: github-dark-high-contrast

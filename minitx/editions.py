@@ -2,13 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-from minitx.messages import ENGLISH, read_catalogue
+from minitx.messages import ENGLISH, N_, read_catalogue
+from minitx.resources import bundled
 
+NOTICE = N_("A model translated this edition from the English. No native speaker has reviewed it.")
+LANGUAGE_KEY = "minitx_language"  # in a notebook's metadata
 _MARKDOWN = MarkdownIt("commonmark").enable("table").disable(["inline", "lheading"])
 _NOT_MARKDOWN = re.compile(r"\A---\n.*?\n---\n|^ *\$\$\n.*?\$\$$|^% [^\n]*", re.DOTALL | re.M)
 _SUMMARY = re.compile(r"(?<=<summary>).*(?=</summary>)")
@@ -74,8 +78,36 @@ def translated_notebook(text: str, language: str, page: str) -> str:
     for cell in notebook["cells"]:
         if cell["cell_type"] == "markdown":
             cell["source"] = translated("".join(cell["source"]), language, page).splitlines(True)
-    notebook["metadata"]["minitx_language"] = language
+    prose = [cell for cell in notebook["cells"] if cell["cell_type"] == "markdown"]
+    prose[-1]["source"].append(f"\n\n{_notice(language)}")
+    notebook["metadata"][LANGUAGE_KEY] = language
     return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
+
+
+def with_notice(markdown: str, language: str) -> str:
+    """Say under a page's title who translated it."""
+    return re.sub(
+        r"^# .*", lambda title: f"{title[0]}\n\n{_notice(language)}", markdown, count=1, flags=re.M
+    )
+
+
+def images(language: str) -> Path:
+    """The folder of the diagrams."""
+    return bundled("chapters") / "images" / ("" if language == ENGLISH else language)
+
+
+def script_messages(language: str, is_wanted: Callable[[str], bool]) -> dict[str, object]:
+    """For JavaScript: the translations of the messages of the source files that are wanted."""
+    return {
+        entry.id if isinstance(entry.id, str) else entry.id[0]: entry.string
+        for entry in read_catalogue(language)
+        if any(is_wanted(path) for path, _ in entry.locations)
+        and (entry.string and all(entry.string) and not entry.fuzzy)
+    }
+
+
+def _notice(language: str) -> str:
+    return f"<small>{translation(NOTICE, language, 'minitx') or NOTICE}</small>"
 
 
 def _emphasised(text: str) -> str:

@@ -23,10 +23,21 @@ def languages() -> list[str]:
     return [ENGLISH, *sorted(path.parent.name for path in _LOCALE.glob("*/LC_MESSAGES"))]
 
 
+def code_of(name: str) -> str:
+    """A language without its region: "zh" for "zh_CN" or "zh-Hans"."""
+    return name.lower().replace("-", "_").partition("_")[0]
+
+
 def language() -> str:
-    """The one that `MINITX_LANG` names, as "zh" or "zh_CN" does, or else English."""
-    named = os.environ.get("MINITX_LANG", "").lower().replace("-", "_").partition("_")[0]
-    return named if named and named in languages() else ENGLISH
+    """The one that `MINITX_LANG` names, or else English."""
+    named = code_of(os.environ.get("MINITX_LANG", ENGLISH))
+    return named if named == ENGLISH or named in languages() else ENGLISH
+
+
+def use(language: str) -> None:
+    """From now on, in this process and in those that it starts."""
+    os.environ["MINITX_LANG"] = language
+    catalogue.cache_clear()
 
 
 @cache
@@ -40,6 +51,8 @@ def read_catalogue(language: str, domain: str = "minitx") -> "Catalog":
 
 def compiled(language: str) -> bytes:
     """The package's messages as a .mo file, which leaves out the stale translations."""
+    if (ready := _LOCALE / language / "LC_MESSAGES/minitx.mo").is_file():
+        return ready.read_bytes()  # as in the browser, which has no Babel
     from babel.messages.mofile import write_mo
 
     write_mo(file := io.BytesIO(), read_catalogue(language))

@@ -11,7 +11,8 @@ from babel.messages.pofile import read_po
 
 from minitx import messages
 from minitx.messages import ntr, tr
-from scripts.extract_messages import PACKAGE, TEMPLATE, template
+from scripts.translations import PACKAGE
+from scripts.translations.catalogues import TEMPLATE
 
 # nn knows only torch, so its few errors stay plain.
 SOURCES = [p for p in sorted(PACKAGE.rglob("*.py")) if PACKAGE / "nn" not in p.parents]
@@ -29,10 +30,6 @@ def words_in(node):
     parts = node.values if isinstance(node, ast.JoinedStr) else [node]
     text = "{}".join(p.value for p in parts if isinstance(getattr(p, "value", None), str))
     return re.search(r"[a-zA-Z]{2,} [a-z]{2,}", text)
-
-
-def test_the_template_is_up_to_date():
-    assert TEMPLATE.read_bytes() == template(), "run `make messages`"
 
 
 def test_the_template_misses_no_message_that_is_nested_in_another():

@@ -13,6 +13,8 @@ from downloads import listing, write_all
 from sphinx.errors import ExtensionError
 from torch_names import torch_names
 
+from minitx import messages
+
 _ROOT = Path(__file__).parents[2]
 _OWN, _PYODIDE = _ROOT / "book/browser", _ROOT / "node_modules/pyodide"
 _WHEELS = _ROOT / "book/_build/wheels"
@@ -26,8 +28,8 @@ Software Foundation License. numpy.zip and course.zip have their libraries' lice
 """
 
 
-def build(folder: Path) -> int:
-    """Write all the files, and return how many bytes a reader downloads at the first check."""
+def build(folder: Path) -> None:
+    """Write all the files."""
     if not _PYODIDE.is_dir():
         raise ExtensionError("the scripts for the exercises are missing; run `npm ci` first")
     runtime = "pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json"
@@ -39,7 +41,12 @@ def build(folder: Path) -> int:
     write_all(folder, files | {"files.json": listing(files), "NOTICES.txt": _notices().encode()})
     _bundle(folder, "page.js", "page.css")
     _bundle(folder, "worker.js", "--format=esm", "--external:node:*", "--external:ws")
-    return sum(map(len, files.values())) + (folder / "worker.js").stat().st_size
+
+
+def download_size(folder: Path) -> int:
+    """How many bytes a reader downloads at the first check."""
+    listed = json.loads((folder / "files.json").read_bytes())
+    return sum((folder / name).stat().st_size for name in [*listed, "worker.js"])
 
 
 def _bundle(folder: Path, *arguments: str) -> None:
@@ -72,7 +79,9 @@ def _numpy() -> Iterator[tuple[str, bytes]]:
 def _course() -> Iterator[tuple[str, bytes]]:
     yield from _under(_OWN, sorted(_OWN.rglob("*.py")))
     yield "numtorch/names.json", json.dumps(torch_names()).encode()
-    yield from _under(_ROOT, sorted([*_ROOT.glob("minitx/**/*.py"), *_ROOT.glob("minitx/**/*.mo")]))
+    yield from _under(_ROOT, sorted(_ROOT.glob("minitx/**/*.py")))
+    for language in messages.languages()[1:]:
+        yield f"minitx/locale/{language}/LC_MESSAGES/minitx.mo", messages.compiled(language)
     for name, content in _under(_ROOT, sorted(_ROOT.glob("chapters/*.ipynb"))):
         yield f"minitx/_bundled/{name}", content
     about = f"Metadata-Version: 2.1\nName: minitx\nVersion: {version('minitx')}\n"

@@ -7,7 +7,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 from sphinx.application import Sphinx
 
-_OPEN = '<details class="answer">\n<summary>Show the answer</summary>'
+from minitx.messages import tr
 
 
 def is_answer(cell: NotebookNode) -> bool:
@@ -21,10 +21,11 @@ def with_answers_folded(cells: list[NotebookNode]) -> list[NotebookNode]:
     def edge(text: str) -> NotebookNode:
         return new_markdown_cell(text, metadata={"slideshow": {"slide_type": "skip"}})
 
+    opening = '<details class="answer">\n<summary>' + tr("Show the answer") + "</summary>"
     folded: list[NotebookNode] = []
     for answers, run in groupby(cells, is_answer):
         listed = list(run)
-        folded += [edge(_OPEN), *listed, edge("</details>")] if answers else listed
+        folded += [edge(opening), *listed, edge("</details>")] if answers else listed
     return folded
 
 

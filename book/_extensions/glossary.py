@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import edition
 from docutils.nodes import make_id
 from sphinx.application import Sphinx
+
+from minitx.editions import translated, translation
 
 CHAPTERS = Path(__file__).parents[2] / "chapters"
 LINK = re.compile(r"\[([^\]]+)\]\(glossary\.md#([^)]+)\)")
@@ -44,7 +47,8 @@ def with_meanings(markdown: str) -> str:
     def link(found: re.Match[str]) -> str:
         term = terms()[found[2]]
         address = f"../book/glossary.html#{make_id(term.name)}"
-        meaning = html.escape(term.meaning.replace("`", ""))
+        meaning = translation(term.meaning, edition.LANGUAGE, "chapters/glossary") or term.meaning
+        meaning = html.escape(meaning.replace("`", ""))
         tooltip = f'data-bs-toggle="tooltip" title="{meaning}"'  # the theme draws it
         return f'<a class="term" href="{address}" {tooltip}>{found[1]}</a>'
 
@@ -54,6 +58,7 @@ def with_meanings(markdown: str) -> str:
 def _include(_: Sphinx, page: str, source: list[str]) -> None:
     if page in ("book/glossary", "book/names"):
         text = (CHAPTERS / f"{Path(page).name}.md").read_text(encoding="utf-8")
+        text = translated(text, edition.LANGUAGE, page.replace("book/", "chapters/"))
         source[0] = re.sub(r"\]\(([\w-]+\.ipynb)\)", r"](../chapters/\1)", text)
 
 

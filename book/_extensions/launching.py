@@ -5,18 +5,23 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import edition
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from sphinx.application import Sphinx
 from sphinx.util.logging import getLogger
 
-_COLAB = "https://colab.research.google.com/github/{repository}/blob/gh-pages/colab"
+from minitx.editions import translated_notebook
+from minitx.messages import N_, tr
+
+_FOLDER = "" if edition.IS_ORIGINAL else f"{edition.LANGUAGE}/"
+_COLAB = f"https://colab.research.google.com/github/{{repository}}/blob/gh-pages/{_FOLDER}colab"
 _INSTALL = """\
 # Colab needs the versions that it came with, so pip may only add to them.
 %pip list --format=freeze --exclude minitx > .preinstalled.txt
 %pip install --quiet -c .preinstalled.txt "minitx[deploy] @ {source}"\
 """
-_WHY = """\
+_WHY = N_("""\
 **Keep your work.** Later chapters use the parts that you write in earlier ones, but Colab gives \
 each notebook a disk of its own, and erases it when the session ends. So, in every chapter, do one \
 of these before you run the next cell:
@@ -24,7 +29,7 @@ of these before you run the next cell:
 - Tick `keep_on_drive`. Your parts then live in the folder `minitx-course` on your Google Drive.
 - Or tick `upload_parts`, and choose the `my_parts.zip` that the last cell of your previous \
 chapter downloaded.\
-"""
+""")
 # Colab draws a tick box for each line that ends in @param.
 _FIND_PARTS = """\
 keep_on_drive = False  # @param {type:"boolean"}
@@ -73,7 +78,7 @@ def _add_buttons(app: Sphinx, page: str, _: str, context: dict[str, Any], __: An
     folder, _, name = page.partition("/")
     if folder != "chapters":
         return
-    links = {"Slides": f"../slides/{name}.html"}
+    links = {tr("Slides"): f"../slides/{name}.html"}
     if repository := _repository(app):
         branch = app.config.html_theme_options["repository_branch"]
         opened = quote(f"lab/tree/{page}.ipynb")
@@ -81,23 +86,29 @@ def _add_buttons(app: Sphinx, page: str, _: str, context: dict[str, Any], __: An
         links["Binder"] = f"https://mybinder.org/v2/gh/{repository}/{branch}?urlpath={opened}"
     buttons = "".join(f'<a href="{address}">{label}</a>' for label, address in links.items())
     if '<details class="answer">' in context["body"]:
-        buttons += '<label><input type="checkbox" id="all-answers"> Show all answers</label>'
-    row = f'<nav class="launch" aria-label="Open this chapter as">{buttons}</nav>'
+        label = tr("Show all answers")
+        buttons += f'<label><input type="checkbox" id="all-answers"> {label}</label>'
+    name = tr("Open this chapter as")
+    row = f'<nav class="launch" aria-label="{name}">{buttons}</nav>'
     context["body"] = context["body"].replace("</h1>", f"</h1>{row}", 1)
 
 
 def colab_copy(path: Path, repository: str, branch: str) -> nbformat.NotebookNode:
     """Colab fetches one notebook and nothing beside it, so its copy begins by installing us."""
     home = f"https://github.com/{repository}"
-    notebook = nbformat.read(path, as_version=4)
+    text = path.read_text(encoding="utf-8")
+    text = translated_notebook(text, edition.LANGUAGE, f"chapters/{path.stem}")
+    notebook = nbformat.reads(text, as_version=4)
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            text = cell.source.replace("](images/", f"]({home}/raw/{branch}/chapters/images/")
+            images = f"]({home}/raw/{branch}/chapters/images/{_FOLDER}"
+            text = cell.source.replace("](images/", images)
             text = re.sub(r"\]\((\w+\.md)\b", rf"]({home}/blob/{branch}/chapters/\1", text)
             others = rf"]({_COLAB.format(repository=repository)}/\1)"
             cell.source = re.sub(r"\]\(([\w-]+\.ipynb)\)", others, text)
     install = new_code_cell(_INSTALL.format(source=f"git+{home}@{branch}"))
-    notebook.cells[:0] = [install, new_markdown_cell(_WHY), new_code_cell(_FIND_PARTS)]
+    install.source += "" if edition.IS_ORIGINAL else f"\n%env MINITX_LANG={edition.LANGUAGE}"
+    notebook.cells[:0] = [install, new_markdown_cell(tr(_WHY)), new_code_cell(_FIND_PARTS)]
     notebook.cells.append(new_code_cell(_DOWNLOAD_PARTS))
     return notebook
 

@@ -12,7 +12,7 @@ _AMBIGUOUS = """
     objective padding parameter patch policy prefix projection prompt query queries recipe retrieval
     reward rollout sampling seed source streaming stride tagging target temperature value vocabulary
 """.split()  # noqa: SIM905
-_AMBIGUOUS += ["base model", "reference model"]
+_AMBIGUOUS += ["base model", "reference model", "post-training"]
 # What is not running prose, or is not in view at first.
 _NOT_PROSE = re.compile(
     r"""\A---\n.*?\n---\n | ^(`{3,}).*?^\1 | <details.*?</details> | ^\#\#\ Read\ next.*

@@ -1,11 +1,11 @@
 """Let a reader do the exercises in the page: tag their cells, and add the script that runs them."""
 
 import re
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import browser_files
+import edition
 from nbformat import NotebookNode
 from sphinx.application import Sphinx
 
@@ -27,21 +27,19 @@ def tag_cells(cells: list[NotebookNode]) -> None:
             cell.metadata.tags = [*tags, "needs-notebook"]
 
 
-@cache
-def _megabytes(site: Path) -> int:
-    return round(browser_files.build(site / "_static/exercises") / 1e6)
+def _folder(app: Sphinx) -> Path:
+    return edition.english_site(app) / "_static/exercises"
 
 
 def _add_script(app: Sphinx, page: str, _: str, context: dict[str, Any], __: Any) -> None:
     if re.search(r"tag_(exercise|runs)-", context.get("body", "")):
-        data: Any = {
-            "data-chapter": Path(page).name,
-            "data-megabytes": str(_megabytes(Path(app.outdir))),
-        }
-        app.add_js_file("exercises/page.js", loading_method="defer", **data)
-        app.add_css_file("exercises/page.css")
+        megabytes = round(browser_files.download_size(_folder(app)) / 1e6)
+        data: Any = {"data-chapter": Path(page).name, "data-megabytes": str(megabytes)}
+        app.add_js_file(f"{edition.TO_SHARED}exercises/page.js", loading_method="defer", **data)
+        app.add_css_file(f"{edition.TO_SHARED}exercises/page.css")
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("builder-inited", lambda app: _megabytes(Path(app.outdir)) and None)
+    if edition.IS_ORIGINAL:
+        app.connect("builder-inited", lambda app: browser_files.build(_folder(app)))
     app.connect("html-page-context", _add_script)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import edition
 import folds
 import glossary
 import live_exercises
@@ -16,6 +17,9 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.errors import ExtensionError
 from sphinx.util.logging import getLogger
+from translated_outputs import translate_outputs
+
+from minitx.editions import translated
 
 _SETTINGS = Path(__file__).parents[2] / "pyproject.toml"
 
@@ -60,7 +64,11 @@ def _read_recording(app: Sphinx, page: str, source: list[str]) -> None:
         notebook = nbformat.read(recordings.path_of(chapter), as_version=4)
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
-                cell.source = glossary.with_meanings(cell.source)
+                text = translated(cell.source, edition.LANGUAGE, page)
+                if not edition.IS_ORIGINAL:
+                    text = text.replace("](images/", f"](images/{edition.LANGUAGE}/")
+                cell.source = glossary.with_meanings(text)
+        translate_outputs(notebook.cells)
         live_exercises.tag_cells(notebook.cells)
         notebook.cells = folds.with_answers_folded(notebook.cells)
         source[0] = nbformat.writes(notebook)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import edition
 from downloads import listing, write_all
 from playground_stages import stages_files
 from playground_translator import translator_files
@@ -36,4 +37,5 @@ def _write(app: Sphinx) -> None:
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("builder-inited", _write)
+    if edition.IS_ORIGINAL:
+        app.connect("builder-inited", _write)

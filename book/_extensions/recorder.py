@@ -5,6 +5,7 @@ also goes to nbclient, which builds the notebook as if it had executed the cell 
 """
 
 import copy
+import json
 from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,10 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionComplete
 from nbval.kernel import CURRENT_ENV_KERNEL_NAME, RunningKernel
 from nbval.plugin import IPyNbFile, coalesce_streams
+from translated_outputs import MESSAGES
+
+# It binds no name, since a chapter's namespace must be as a learner's is.
+_LOG = '__import__("runpy").run_path({!r})["log_to"]({!r})'
 
 
 class _Kernel(RunningKernel):
@@ -41,9 +46,14 @@ class Chapter(IPyNbFile):
         # Not in chapters/, where it would read and write a developer's my_parts.
         scratch = TemporaryDirectory(ignore_cleanup_errors=True)
         self.addfinalizer(scratch.cleanup)
+        (startup := Path(scratch.name, ".ipython/profile_default/startup")).mkdir(parents=True)
+        self.log = startup / "messages.jsonl"
+        script = str(Path(__file__).with_name("message_log.py"))
+        (startup / "log.py").write_text(_LOG.format(script, str(self.log)), encoding="utf-8")
         with pytest.MonkeyPatch.context() as patch:
             # Kernels that share a history can find it locked, and print that.
             patch.setenv("IPYTHONDIR", str(Path(scratch.name, ".ipython")))
+            patch.setenv("MINITX_LANG", "en")
             patch.setenv("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # such a bar needs a kernel
             patience = self.config.option.nbval_kernel_startup_timeout
             self.kernel = _Kernel(CURRENT_ENV_KERNEL_NAME, scratch.name, patience)
@@ -59,6 +69,13 @@ class Chapter(IPyNbFile):
                 cell = self.client.nb.cells[self.running]
                 self.client.process_message(message, cell, self.running)
         return message
+
+    def keep_messages(self) -> None:
+        """Give the cell that has run the messages that it made, for the other editions."""
+        if self.log.exists():
+            lines = self.log.read_text(encoding="utf-8").splitlines()
+            self.client.nb.cells[self.running].metadata[MESSAGES] = list(map(json.loads, lines))
+            self.log.unlink()
 
     def teardown(self) -> None:
         if self.passed == self.code:
@@ -96,5 +113,6 @@ def pytest_runtest_call(item: Any) -> Generator[None, None, None]:
     except (Exception, pytest.fail.Exception):
         recordings.forget(chapter.path)  # an earlier success must not hide this from the book
         raise
+    chapter.keep_messages()
     chapter.passed.append(chapter.running)
     return None

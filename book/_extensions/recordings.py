@@ -16,6 +16,7 @@ _INPUTS = (
     "experiments/results/*",
     "constraints.txt",
     "book/_extensions/recorder.py",
+    "book/_extensions/message_log.py",
 )
 # What a chapter prints when it cannot get a corpus or weights.
 _LACKING = re.compile(r"Going on without (.*?): ")
@@ -31,7 +32,7 @@ def fingerprint(chapter: Path, root: Path = _ROOT) -> str:
     """A hash of the chapter and of all that it runs on."""
     digest = hashlib.sha256(chapter.read_bytes())
     for path in sorted(path for pattern in _INPUTS for path in root.glob(pattern)):
-        if path.is_file() and "__pycache__" not in path.parts:
+        if path.is_file() and not {"__pycache__", "locale"} & {*path.relative_to(root).parts}:
             digest.update(path.relative_to(root).as_posix().encode())
             digest.update(hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()

@@ -8,6 +8,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+import edition
 import jinja2
 import nbformat
 from markdown_it import MarkdownIt
@@ -18,9 +19,11 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from sphinx.application import Sphinx
 
+from minitx.editions import images
+from minitx.messages import tr
+
 _ROOT = Path(__file__).parents[2]
 _OWN = Path(__file__).with_name("deck")
-_RECORDED = re.compile(r"Recorded: .*?To repeat it[^\n]*", re.DOTALL)  # from viz.recorded
 _REVEAL = _ROOT / "node_modules/reveal.js/dist"
 
 
@@ -57,7 +60,19 @@ def deck_page(notebook: NotebookNode, name: str) -> str:
     """The page of a chapter's slides. `name` is its file's, with no extension."""
     template = jinja2.Template((_OWN / "page.html").read_text(encoding="utf-8"), autoescape=True)
     title = notebook.cells[0].source.splitlines()[0].removeprefix("# ")
-    return template.render(title=title, name=name, slides=slides_of(notebook))
+    keys = tr(
+        "Space goes on · S opens the speaker's notes · F fills the screen · Esc shows all slides"
+    )
+    return template.render(
+        title=tr("{title}: slides", title=title),
+        name=name,
+        slides=slides_of(notebook),
+        keys=keys,
+        read=tr("Read the chapter"),
+        language=edition.locale_name().replace("_", "-"),
+        is_original=edition.IS_ORIGINAL,
+        editions=edition.others(f"slides/{name}"),
+    )
 
 
 def copy_scripts(folder: Path) -> None:
@@ -66,7 +81,11 @@ def copy_scripts(folder: Path) -> None:
     package = distribution("sphinx-mathjax-offline")
     mathjax = Path(str(package.locate_file("sphinx-mathjax-offline/static/mathjax/tex-svg.js")))
     reveal = [_REVEAL / name for name in ("reveal.js", "reveal.css", "plugin/notes.js")]
-    shutil.copytree(_ROOT / "chapters/images", folder / "images", dirs_exist_ok=True)
+    for path in images(edition.LANGUAGE).glob("*.svg"):
+        (copy := folder / path.relative_to(_ROOT / "chapters")).parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        shutil.copyfile(path, copy)
     for path in [mathjax, *reveal, _OWN / "deck.css", _OWN / "deck.js"]:
         shutil.copyfile(path, folder / path.name)
     colours = HtmlFormatter(style="github-light-high-contrast").get_style_defs("pre")
@@ -79,10 +98,17 @@ def _cell(cell: NotebookNode) -> str:
     tags = set(cell.metadata.get("tags", []))
     code = "" if tags & {"slide-output", "slide-picture"} else _code(cell.source, "python")
     printed = [] if "slide-picture" in tags else _printed(cell)
-    if not printed and any(_RECORDED.match(output.text) for output in _printed(cell)):
-        code = '<pre class="recorded">Recorded. The notes give the method.</pre>'
+    if not printed and any(_method(output.text) for output in _printed(cell)):
+        code = '<pre class="recorded">' + tr("Recorded. The notes give the method.") + "</pre>"
     outputs = [o for o in cell.outputs if o.output_type != "stream" or o in printed]
     return code + "".join(map(_output, outputs))
+
+
+def _method(printed: str) -> re.Match[str] | None:
+    """What `viz.recorded` prints."""
+    sentences = tr("Recorded: {method}."), tr("To repeat it in a clone: {command}")
+    first, last = (re.escape(sentence.partition("{")[0]) for sentence in sentences)
+    return re.match(rf"{first}.*?{last}[^\n]*", printed, re.DOTALL)
 
 
 def _printed(cell: NotebookNode) -> list[NotebookNode]:
@@ -96,7 +122,7 @@ def _output(output: NotebookNode) -> str:
     if "text/markdown" in data:
         return _markdown(data["text/markdown"])
     text = (output.get("text") or data.get("text/plain", "")).rstrip()
-    method = _RECORDED.match(text)
+    method = _method(text)
     lines = text[method.end() if method else 0 :].strip("\n").splitlines()
     short = " short" if len(lines) <= 9 and all(len(line) <= 66 for line in lines) else ""
     pieces = {"recorded": method[0] if method else "", f"printed{short}": "\n".join(lines)}

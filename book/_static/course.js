@@ -50,3 +50,12 @@ document.addEventListener("change", ({ target }) => {
   if (target.id !== "all-answers") return;
   for (const fold of document.querySelectorAll("details.answer")) fold.open = target.checked;
 });
+
+// Sections have the same address in every language, so the switch leads to the one being read.
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches("a.edition")) return;
+  const sections = [...document.querySelectorAll("article section section")];
+  const reached = sections.findLast((one) => one.getBoundingClientRect().top < innerHeight / 3);
+  target.hash = reached?.id ?? "";
+  target.search = location.search;
+});

@@ -27,7 +27,7 @@ export function pythonIn(folder) {
     const worker = new Worker(new URL("worker.js", folder), { type: "module" });
     // Interrupting would need headers that a static host does not send.
     signal.onabort = () => worker.terminate();
-    await reply(worker, { files });
+    await reply(worker, { files, language: document.documentElement.lang });
     return worker;
   }
 

@@ -10,7 +10,7 @@ function tokenizer(settings) {
 }
 
 /** The function that answers requests. The page has downloaded all `files`. */
-async function start(files) {
+async function start(files, language) {
   globalThis.fetch = async (address) => {
     const name = String(address).split("/").at(-1);
     const type = name.endsWith(".wasm") ? "application/wasm" : "application/octet-stream";
@@ -20,6 +20,7 @@ async function start(files) {
     createPyodideModule,
     indexURL: new URL(".", location.href).href,
     stdin: () => null,
+    env: { MINITX_LANG: language },
   });
   const extractDir = python.pyimport("sysconfig").get_path("purelib");
   for (const name of ["numpy.zip", "course.zip", "translator.zip"]) {
@@ -32,7 +33,7 @@ async function start(files) {
 let answer;
 self.onmessage = async ({ data }) => {
   try {
-    if (data.files) answer = await start(data.files);
+    if (data.files) answer = await start(data.files, data.language);
     postMessage({ reply: data.files ? "null" : answer(data.request) });
   } catch (error) {
     postMessage({

@@ -8,9 +8,10 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from minitx.editions import LANGUAGE_KEY, images, translated, translated_notebook
 from minitx.errors import InputError
 from minitx.files import write_atomically
-from minitx.messages import N_, tr
+from minitx.messages import ENGLISH, N_, languages, tr
 from minitx.resources import bundled
 
 RECORD = ".minitx-chapters.json"
@@ -28,6 +29,7 @@ class _Record:
     versions: dict[str, str] = field(default_factory=dict)  # a hash of each original file
     cells: dict[str, str] = field(default_factory=dict)  # and one of its cells alone
     minitx: str = "0.1.0"  # the version that began the folder; the first one did not say
+    language: str = ENGLISH
 
 
 def originals() -> list[Path]:
@@ -44,26 +46,69 @@ def course_around(folder: Path) -> Path | None:
     """The course folder that `folder` is, or lies in."""
     for one in [folder.resolve(), *folder.resolve().parents]:
         # One chapter of a handout, among someone's downloads, makes no course.
-        if (one / RECORD).exists() or ((one / "slides.css").exists() and _handout_version(one)):
+        if (one / RECORD).exists() or ((one / "slides.css").exists() and _record_of_handout(one)):
             return one
     return None
 
 
-def copy_chapters(folder: Path, answers: bool = True) -> list[str]:
+def language_of(folder: Path) -> str | None:
+    """That of its chapters, if it has any."""
+    record = _read_record(folder)
+    return record.language if record else None
+
+
+def copy_chapters(folder: Path, answers: bool = True, language: str | None = None) -> list[str]:
     """Copy what `folder` lacks, and update what was not edited. Returns what to tell the learner.
 
-    A folder that began without answers is a handout, and keeps the version that it began with.
+    A folder that began without answers is a handout, and keeps the version and the language that
+    it began with. Any other keeps its language until another is given.
     """
-    chapters, before = bundled("chapters"), _read_record(folder)
-    beside = [chapters / name for name in ("glossary.md", "names.md", "slides.css")]
-    files = [*originals(), *beside, *sorted(chapters.glob("images/*.svg"))]
-    texts = {folder / f.relative_to(chapters): f.read_text(encoding="utf-8") for f in files}
-    record = before or _Record(answers, minitx=installed_version())
+    before = _read_record(folder)
+    record = before or _Record(answers, minitx=installed_version(), language=language or ENGLISH)
     record = replace(record, versions=dict(record.versions), cells=dict(record.cells))
+    texts = _texts(folder, record.language)
+    if record.answers and language and language != record.language:
+        old, texts, record.language = texts, _texts(folder, language), language
+        _change_language(old, texts, record)
     notices = _update(texts, record, folder) if record.answers else _complete(texts, record)
     if record != before:
         write_atomically(folder / RECORD, json.dumps(asdict(record), indent=1).encode())
     return notices
+
+
+def _texts(folder: Path, language: str) -> dict[Path, str]:
+    """What each of the folder's files holds before anyone edits it."""
+    chapters, texts = bundled("chapters"), {}
+    for path in [*originals(), chapters / "glossary.md", chapters / "names.md"]:
+        translate = translated if path.suffix == ".md" else translated_notebook
+        texts[folder / path.name] = translate(_read(path), language, f"chapters/{path.stem}")
+    texts[folder / "slides.css"] = _read(chapters / "slides.css")
+    diagrams = sorted(images(language).glob("*.svg"))
+    return texts | {folder / "images" / path.name: _read(path) for path in diagrams}
+
+
+def _change_language(old: dict[Path, str], new: dict[Path, str], record: _Record) -> None:
+    """A chapter keeps its code, its outputs, and each cell of text that the learner has edited."""
+    for copy, text in new.items():
+        if not copy.exists() or record.versions.get(copy.name) != _hash(
+            before := old.get(copy, "")
+        ):
+            continue  # `_update` sees to it
+        with suppress(*_NOT_A_NOTEBOOK):
+            mine = _read(copy)
+            _write(copy, text if mine == before else _with_prose(mine, before, text))
+            record.versions[copy.name], record.cells[copy.name] = _hash(text), _cells(text)
+
+
+def _with_prose(mine: str, before: str, after: str) -> str:
+    notebook, old, new = map(json.loads, (mine, before, after))
+    pairs = zip(old["cells"], new["cells"], strict=True)
+    prose = {"".join(a["source"]): b["source"] for a, b in pairs if a["cell_type"] == "markdown"}
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "markdown":
+            cell["source"] = prose.get("".join(cell["source"]), cell["source"])
+    notebook["metadata"][LANGUAGE_KEY] = new["metadata"].get(LANGUAGE_KEY, ENGLISH)
+    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
 
 
 def _update(texts: dict[Path, str], record: _Record, folder: Path) -> list[str]:
@@ -182,12 +227,13 @@ def _cells_of_original(record: _Record, name: str) -> str | None:
 def _read_record(folder: Path) -> _Record | None:
     path = folder / RECORD
     if not path.exists():
-        version = _handout_version(folder)
-        return _Record(False, minitx=version) if version else None
+        return _record_of_handout(folder)
     try:
         found = json.loads(path.read_bytes())
         versions, cells = dict(found["versions"]), dict(found.get("cells", {}))
-        return _Record(bool(found["answers"]), versions, cells, found.get("minitx", _Record.minitx))
+        version, language = found.get("minitx", _Record.minitx), found.get("language", ENGLISH)
+        language = language if language in languages() else ENGLISH
+        return _Record(bool(found["answers"]), versions, cells, version, language)
     except (ValueError, KeyError, TypeError):
         raise InputError(
             tr(
@@ -197,10 +243,11 @@ def _read_record(folder: Path) -> _Record | None:
         ) from None
 
 
-def _handout_version(folder: Path) -> str:
+def _record_of_handout(folder: Path) -> _Record | None:
     """From its notebooks, since a hidden file is easily lost when a folder is passed on."""
     for original in originals():
         with suppress(*_NOT_A_NOTEBOOK):
-            notebook = json.loads((folder / original.name).read_bytes())
-            return str(notebook["metadata"]["minitx"]["version"])
-    return ""
+            about = json.loads((folder / original.name).read_bytes())["metadata"]
+            language = about[LANGUAGE_KEY] if about.get(LANGUAGE_KEY) in languages() else ENGLISH
+            return _Record(False, minitx=str(about["minitx"]["version"]), language=language)
+    return None

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from tqdm import tqdm
 
+from minitx.cli.language import Language, switch_to
 from minitx.errors import InputError
 from minitx.files import write_atomically
-from minitx.messages import tr
+from minitx.messages import language, tr
 
 if TYPE_CHECKING:
     from minitx.classroom.handins import Notebook
@@ -28,16 +29,18 @@ _say = partial(typer.echo, err=True)
 def handout(
     folder: Annotated[Path, typer.Argument(help=tr("A new folder for the students' copy."))],
     tasks: Tasks = None,
+    lang: Language = None,
 ) -> None:
     from minitx.classroom.assignment import assignment_notebook, read_tasks
     from minitx.classroom.copies import copy_chapters, installed_version
 
+    lang = switch_to(lang) if lang else language()
     if folder.exists() and any(folder.iterdir()):
         raise InputError(
             tr("{folder} is not empty, and may hold solutions; choose a new folder", folder=folder)
         )
     own = read_tasks(tasks)
-    copy_chapters(folder, answers=False)
+    copy_chapters(folder, answers=False, language=lang)
     if own:
         write_atomically(folder / "assignment.ipynb", assignment_notebook(own.values()).encode())
         _say(

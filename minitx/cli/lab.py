@@ -9,9 +9,10 @@ from typing import Annotated
 
 import typer
 
-from minitx.classroom.copies import copy_chapters, course_around, originals
+from minitx.classroom.copies import copy_chapters, course_around, language_of, originals
+from minitx.cli.language import Language, set_jupyterlab_language, switch_to
 from minitx.errors import InputError
-from minitx.messages import N_, tr
+from minitx.messages import ENGLISH, N_, language, tr
 
 _DEFAULT = "minitx-course"
 
@@ -34,7 +35,9 @@ def lab(
             metavar="FOLDER", help=tr("A folder from `minitx fetch`, in place of downloads.")
         ),
     ] = None,
+    lang: Language = None,
 ) -> None:
+    lang = lang and switch_to(lang)
     if data is not None:
         if not (data / "multi30k").is_dir():
             raise InputError(
@@ -47,7 +50,13 @@ def lab(
     options = [given for given in options if given not in work]
     named = options and not options[0].startswith("-")
     folder = course_folder(options.pop(0) if named else None)
-    notices = copy_chapters(folder)
+    had = language_of(folder)
+    if not lang and had not in (None, ENGLISH):
+        switch_to(str(had))
+    notices = copy_chapters(folder, language=lang or had or language())
+    if lang and lang != language_of(folder):
+        notices.append(tr("A handout keeps its language, so only the messages change."))
+    set_jupyterlab_language(folder)
     for file in work:
         notices += _bring_in(Path(file).expanduser(), folder)
     if (folder / _DEFAULT).is_dir() and course_around(folder / _DEFAULT) != folder:

@@ -51,7 +51,8 @@ def train(
     with runs.working_in(out):
         pairs = read_corpus(data, source, target, header, reverse)
         task = StudentTask(pairs, Translator.load(teacher)) if teacher else TranslationTask(pairs)
-        runs.run_task(task, out, overrides, resume, lambda run: _describe(run, len(pairs)))
+        given = task.n_sources if isinstance(task, StudentTask) else len(pairs)
+        runs.run_task(task, out, overrides, resume, lambda run: _describe(run, given))
 
 
 def _describe(run: Run, n_pairs: int) -> None:

@@ -151,7 +151,7 @@ def _record_of_release_0_1_0(output: dict[str, Any]) -> dict[str, Any]:
 
 def _title(chapter: Path) -> str:
     text = "".join(json.loads(chapter.read_bytes())["cells"][0]["source"])
-    return text.partition("\n")[0].lstrip("# ")
+    return tr(text.partition("\n")[0].lstrip("# "))
 
 
 def _html(standing: _Standing) -> str:

@@ -25,6 +25,7 @@ PROVIDERS = {
 }
 Sizes = Mapping[str, tuple[int, int, int]]  # each dynamic axis: least, usual and greatest size
 _GROUP = 8  # sentences that the encoder reads at once
+_FEW_ROWS = 64  # for fewer, one thread was measured to be faster than two
 _NO_PAST = {"earlier_row": 1, "past": 0}
 _DTYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(int64)": np.int64}
 
@@ -35,6 +36,9 @@ class Graphs:
     def __init__(self, folder: Folder, provider: str | None, sizes: Sizes) -> None:
         self.encoder = open_graph(folder, "encoder.onnx", provider, sizes)
         self.decoder = open_graph(folder, "decoder.onnx", provider, sizes, in_a_loop=True)
+        self._alone = self.decoder
+        if (provider or "cpu").lower() == "cpu" and torch.get_num_threads() > 1:
+            self._alone = open_graph(folder, "decoder.onnx", provider, sizes, threads=1)
         self.inputs = [given.name for given in self.decoder.get_inputs()]
         self.outputs = [result.name for result in self.decoder.get_outputs()]
         taken = self.decoder.get_inputs()
@@ -61,7 +65,8 @@ class Graphs:
 
     def _step(self, given: list[np.ndarray], read: list, past: list) -> list[np.ndarray]:
         named = dict(zip(self.inputs, given + read + past, strict=True))
-        return self.decoder.run(self.outputs, named)
+        decoder = self._alone if given[0].size < _FEW_ROWS else self.decoder
+        return decoder.run(self.outputs, named)
 
 
 def _encode(encoder: InferenceSession, source: Int[np.ndarray, "batch source"]) -> list[np.ndarray]:
@@ -83,13 +88,18 @@ def _encode(encoder: InferenceSession, source: Int[np.ndarray, "batch source"]) 
 
 
 def open_graph(
-    folder: Folder, name: str, provider: str | None, sizes: Sizes, in_a_loop: bool = False
+    folder: Folder,
+    name: str,
+    provider: str | None,
+    sizes: Sizes,
+    in_a_loop: bool = False,
+    threads: int = 0,
 ) -> InferenceSession:
-    """A session with as many threads as torch has. With no provider named, it is the CPU's."""
+    """A session, by default on the CPU and with as many threads as torch has."""
     provider, precision = "cpu" if provider is None else provider.lower(), folder.settings["onnx"]
     _check(provider, precision)
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
+    options.intra_op_num_threads = threads or torch.get_num_threads()
     # Between runs a session's threads spin, ready for the next, and take cores from other work.
     options.add_session_config_entry("session.force_spinning_stop", "0" if in_a_loop else "1")
     options.enable_mem_pattern = False  # a plan for each new shape costs more than it saves

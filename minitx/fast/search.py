@@ -1,6 +1,7 @@
 """Greedy and beam search for a whole batch at once, on any engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from minitx.nn.transformer import Transformer
 
 # `Passes.step`, given [tokens, scores, parents], `read` and `past`. The last two stay the engine's.
 Step = Callable[[list[np.ndarray], list[Any], list[Any]], list[Any]]
+_FEW_ROWS = 8  # for one sentence, one thread was measured to be faster than two
 
 
 @torch.inference_mode()
@@ -31,8 +33,19 @@ def torch_search(
         scores, choices, *past = passes.step(tokens, scores, parents, read, past)
         return [scores.cpu().numpy(), choices.cpu().numpy(), *past]
 
-    read, limits = passes.encode(source.to(device)), np.array(token_limits(source, None))
-    return search(step, read, passes.no_past(), limits, vocab_size, beam_size, length_penalty)
+    with _threads_for(len(source) * beam_size):
+        read, limits = passes.encode(source.to(device)), np.array(token_limits(source, None))
+        return search(step, read, passes.no_past(), limits, vocab_size, beam_size, length_penalty)
+
+
+@contextmanager
+def _threads_for(rows: int) -> Iterator[None]:
+    most = torch.get_num_threads()
+    torch.set_num_threads(1 if rows < _FEW_ROWS else most)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(most)
 
 
 def search(

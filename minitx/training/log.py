@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy
 
 from minitx.files import write_atomically
-from minitx.messages import ntr, tr
 from minitx.training.loop import Step
 
 LOG, PLOT = "training-log.csv", "training-loss.png"
@@ -41,13 +40,13 @@ def plot_log(folder: Path, smoothed: bool) -> None:
     above, below = figure.subplots(2, sharex=True, height_ratios=[3, 1])
     window = max(1, len(step) // 50)
     smooth = numpy.convolve(loss, numpy.ones(window) / window, mode="valid")
-    above.plot(step, loss, color="#2f7fd6", alpha=0.25, label=tr("each step"))
-    label = ntr("mean of the last {n} step", "mean of the last {n} steps", window)
+    above.plot(step, loss, color="#2f7fd6", alpha=0.25, label="each step")
+    label = f"mean over a window of {window}"
     above.plot(step[window - 1 :], smooth, color="#2f7fd6", label=label)
-    above.set(ylabel=tr("training loss, with label smoothing") if smoothed else tr("training loss"))
+    above.set(ylabel="training loss, with label smoothing" if smoothed else "training loss")
     above.legend(frameon=False)
     below.plot(step, rate, color="#d9730d")
-    below.set(xlabel=tr("step"), ylabel=tr("learning rate"))
+    below.set(xlabel="step", ylabel="learning rate")
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=130)
     write_atomically(folder / PLOT, picture.getvalue())

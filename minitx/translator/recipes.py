@@ -20,6 +20,7 @@ class Hyperparameters:
     config: Config
     plan: Plan
     init_scale: float = 1.0
+    from_corpus: bool = False  # whether the corpus sets the first embeddings, and what is scored
 
 
 class _Size(NamedTuple):
@@ -32,13 +33,15 @@ class _Size(NamedTuple):
 
 # Tuned on Multi30k's validation split, but for the last, which is scaled up from the others.
 _SIZES = (
-    _Size(1.2e6, 6000, (128, 4, 2, 1, 384), 1200, 0.01),
-    _Size(4.5e6, 6000, (128, 4, 2, 2, 256), 1400, 0.01),
+    _Size(6e5, 6000, (128, 4, 1, 2, 256), 1000, 0.008),
+    _Size(1.5e6, 6000, (128, 4, 2, 2, 256), 1000, 0.008),
+    _Size(4.5e6, 6000, (128, 4, 2, 2, 256), 1400, 0.008),
     _Size(9e6, 4000, (128, 4, 3, 2, 384), 1800, 0.01),
     _Size(1e8, 4000, (128, 4, 3, 3, 512), 1800, 0.008),
     _Size(float("inf"), 8000, (256, 8, 4, 4, 1024), 4000, 0.004),
 )
 _DROPOUT = (6, 0.0), (14, 0.1), (30, 0.15), (float("inf"), 0.25)  # by epochs
+_SHORT = 9e6  # tokens; the ways to start faster were measured only on shorter runs
 _TINY_CORPUS = 5000  # pairs
 _MOST_TOKENS_FOR_A_PAIR = 1000  # about 60 epochs: more time than that would not help a larger model
 _LATIN_LETTERS = 200
@@ -64,9 +67,9 @@ def choose_recipe(
     dropout = next(rate for most, rate in _DROPOUT if epochs < most)
     plan = {"batch_tokens": size.batch_tokens, "peak_rate": size.peak_rate, "weight_decay": 0.1}
     plan |= {"optimizer": "muon", "precision": best_precision(), "fast": True}
-    return Hyperparameters(
-        Config(vocab_size, *size.shape, dropout), Plan(**plan | dict(overrides)), init_scale=0.3
-    )
+    plan |= {"warmup": 0.05} if size.below <= _SHORT else {}
+    config = Config(vocab_size, *size.shape, dropout)
+    return Hyperparameters(config, Plan(**plan | dict(overrides)), 0.3, size.below <= _SHORT)
 
 
 def _size(n_pairs: int, overrides: Mapping[str, Any]) -> _Size:

@@ -11,6 +11,8 @@ import torch
 from minitx.data.batching import Example, encode_pairs
 from minitx.data.tokenizer import Tokenizer
 from minitx.errors import InputError
+from minitx.fast.initialisation import initialise_from_corpus
+from minitx.fast.loss import TargetVocabulary
 from minitx.messages import tr
 from minitx.nn.config import Config
 from minitx.nn.transformer import Transformer
@@ -22,6 +24,7 @@ from minitx.translator.recipes import Hyperparameters, choose_recipe, choose_voc
 
 MAX_TOKENS = 256  # in either sentence of a training pair
 _MAX_CHARACTERS = 20 * MAX_TOKENS  # a longer line is not worth the tokenizer's time
+_FROM_CORPUS = "from_corpus"  # a note that older checkpoints lack, so that they go on as they began
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -39,13 +42,15 @@ class TranslationTask:
         tokenizer = Tokenizer.train(texts, choose_vocab_size(texts, overrides))
         examples = encode_usable(self.pairs, tokenizer)
         recipe = choose_recipe(len(self.pairs), examples, len(tokenizer), overrides)
-        return _setup(tokenizer, examples, recipe)
+        setup = _setup(tokenizer, examples, recipe)
+        if recipe.from_corpus:
+            initialise_from_corpus(setup.model, examples)
+        return setup
 
     def resume(self, plan: Plan, notes: Mapping[str, str]) -> Setup:
         tokenizer, config = Tokenizer(notes["tokenizer"]), Config(**json.loads(notes["config"]))
-        return _setup(
-            tokenizer, encode_usable(self.pairs, tokenizer), Hyperparameters(config, plan)
-        )
+        recipe = Hyperparameters(config, plan, from_corpus=_FROM_CORPUS in notes)
+        return _setup(tokenizer, encode_usable(self.pairs, tokenizer), recipe)
 
 
 def _setup(tokenizer: Tokenizer, examples: list[Example], recipe: Hyperparameters) -> Setup:
@@ -56,7 +61,10 @@ def _setup(tokenizer: Tokenizer, examples: list[Example], recipe: Hyperparameter
         "config": json.dumps(asdict(recipe.config)),
         "data": hashlib.sha256(json.dumps(examples).encode()).hexdigest(),
     }
-    return Setup(model, tokenizer, examples, recipe.plan, Translation(), notes)
+    objective = Translation()
+    if recipe.from_corpus:
+        objective._vocabulary, notes[_FROM_CORPUS] = TargetVocabulary(examples, len(tokenizer)), ""
+    return Setup(model, tokenizer, examples, recipe.plan, objective, notes)
 
 
 def encode_usable(pairs: Pairs, tokenizer: Tokenizer) -> list[Example]:

@@ -43,8 +43,9 @@ class StudentTask:
             raise InputError(tr("the teacher must be a Transformer, not a {kind}", kind=kind))
         self._teacher = teacher
         sources = [source for source, _ in TranslationTask(pairs).pairs]
-        sources += spliced(sources, min(_SPLICED * len(sources), _ENOUGH - len(sources)))
-        self._sources = [source for source in sources if len(source) <= MAX_CHARACTERS]
+        new = spliced(sources, min(_SPLICED * len(sources), _ENOUGH - len(sources)))
+        self._sources = [source for source in sources + new if len(source) <= MAX_CHARACTERS]
+        self.n_sources = len(pairs) + len(new)  # with those that are left out
 
     def start(self, overrides: Mapping[str, Any]) -> Setup:
         fast = not obstacle(self._teacher.model, "loss")

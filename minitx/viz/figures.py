@@ -12,6 +12,8 @@ from cycler import cycler
 from IPython.display import display
 from matplotlib.figure import Figure
 
+from minitx.messages import tr
+
 _INK = "#1f2630"  # on a page, it is replaced by the colour of the text around the figure
 _THEME: dict[Any, Any] = {
     # The widgets' hues, at a lightness that shows on white and on black.
@@ -37,6 +39,7 @@ def figure(
     with matplotlib.rc_context(_THEME):
         drawing = Figure(figsize=size, layout="constrained")
         yield drawing.subplots(1, columns, sharey=share_y)
+        alt = alt and tr(alt)  # the catalogue has those of the chapters
         display({"text/html": _inline_svg(drawing, alt), "text/plain": alt}, raw=True)
 
 

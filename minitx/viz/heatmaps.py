@@ -39,13 +39,11 @@ def plot_attention(
                 count=max(weights.shape),
             )
         )
-    ax = _heatmap(
-        weights, ax, tr("weight"), cmap="viridis", vmin=0, vmax=1, square=True, cbar=legend
-    )
+    ax = _heatmap(weights, ax, "weight", cmap="viridis", vmin=0, vmax=1, square=True, cbar=legend)
     # A tick for every token, and no mathtext, or "$x$" would turn into a formula.
     ax.set_yticks([i + 0.5 for i in range(len(queries))], queries, rotation=0, parse_math=False)
     ax.set_xticks([i + 0.5 for i in range(len(keys))], keys, rotation=90, parse_math=False)
-    ax.set(ylabel=tr("query"), xlabel=tr("key"))
+    ax.set(ylabel="query", xlabel="key")
     return ax
 
 
@@ -63,9 +61,9 @@ def plot_positions(table: Float[Tensor, "length d_model"], ax: Axes | None = Non
     limit = table.abs().max().item()
     rows, columns = (max(1, size // 8) for size in table.shape)
     ticks = {"yticklabels": rows, "xticklabels": columns}
-    ax = _heatmap(table, ax, tr("entry"), cmap="RdBu_r", vmin=-limit, vmax=limit, **ticks)
+    ax = _heatmap(table, ax, "entry", cmap="RdBu_r", vmin=-limit, vmax=limit, **ticks)
     ax.tick_params(rotation=0)
-    ax.set(ylabel=tr("position"), xlabel=tr("dimension"))
+    ax.set(ylabel="position", xlabel="dimension")
     return ax
 
 

@@ -21,6 +21,6 @@ def recorded(name: str) -> list[dict[str, Any]]:
             )
         )
     result = json.loads(files[name].read_text(encoding="utf-8"))
-    print(textwrap.fill(tr("Recorded: {method}.", method=result["method"]), 88))
+    print(textwrap.fill(tr("Recorded: {method}.", method=tr(result["method"])), 88))
     print(tr("To repeat it in a clone: {command}", command=result["command"]))
     return result["runs"]

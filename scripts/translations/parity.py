@@ -19,7 +19,9 @@ def differences(english: str, translation: str, domain: str) -> Iterator[str]:
     """Each says what differs. The order of the parts is free."""
     kinds = {"code or formulas": [_verbatim(text) for text in (english, translation)]}
     if domain == "minitx":
-        kinds["placeholders"] = [Counter({*_PLACEHOLDER.findall(t)}) for t in (english, translation)]
+        kinds["placeholders"] = [
+            Counter({*_PLACEHOLDER.findall(t)}) for t in (english, translation)
+        ]
     elif domain != "diagrams":
         prose = [VERBATIM.sub("", text) for text in (english, translation)]
         kinds |= {k: [Counter(p.findall(text)) for text in prose] for k, p in _IN_PROSE.items()}

@@ -220,6 +220,6 @@ def test_a_longer_run_gets_a_larger_model_and_a_smaller_corpus_more_dropout():
         config(30_000, steps=9000),
         config(5000, steps=500),
     )
-    assert short.n_decoder_layers < long.n_decoder_layers
+    assert short.n_encoder_layers < long.n_encoder_layers
     assert short.dropout < min(long.dropout, small.dropout)
     assert config(30_000, minutes=1e4).d_model < config(1_000_000, minutes=1e4).d_model

@@ -16,8 +16,9 @@ from IPython.core.getipython import get_ipython
 from jaxtyping import Shaped
 from torch import Tensor
 
+from minitx.editions import script_messages
 from minitx.errors import InputError
-from minitx.messages import N_, tr
+from minitx.messages import ENGLISH, N_, language, tr
 
 _HERE = Path(__file__).parent
 _IMPORT = re.compile(r'^import \{[^}]*\} from "(\.[^"]+)";\n', re.MULTILINE)
@@ -38,7 +39,7 @@ class Widget(anywidget.AnyWidget):
     _key = traitlets.Unicode().tag(sync=True)  # the model's id, by which its HTML finds it
 
     def __init__(self, data: Json) -> None:
-        self._esm, self._css = _script(self._module), _styles(self._module)
+        self._esm, self._css = _script(language(), self._module), _styles(self._module)
         key = uuid.uuid4().hex
         super().__init__(data=data, _key=key, model_id=key)
         self.on_msg(self._reply)
@@ -63,7 +64,7 @@ class Widget(anywidget.AnyWidget):
             f'<div id="{name}" data-model="{self._key}" data-state="{state}">'
             f"<noscript>{html.escape(tr(_NO_SCRIPT))}</noscript></div>"
             f'<style>{_styles(self._module)}</style><script type="module">'
-            + _script(self._module, "standalone.js").replace("WIDGET_ID", name)
+            + _script(language(), self._module, "standalone.js").replace("WIDGET_ID", name)
             + "</script>"
         )
 
@@ -102,11 +103,17 @@ def _needs_view() -> bool:
 
 
 @cache
-def _script(module: str, *more: str) -> str:
+def _script(language: str, module: str, *more: str) -> str:
     """Join a module with all that it imports, since a page opened from a file cannot import."""
-    texts = [path.read_text(encoding="utf-8") for path in _modules(f"{module}.js", *more)]
+    paths = _modules(f"{module}.js", *more)
+    texts = [path.read_text(encoding="utf-8") for path in paths]
     joined = [_IMPORT.sub("", text).replace("export default ", "const main = ") for text in texts]
-    return "\n".join([*joined, "export default main;\n"])
+    script = "\n".join([*joined, "export default main;\n"])
+    if language == ENGLISH:
+        return script
+    names = tuple(f"/{path.name}" for path in paths)
+    found = json.dumps(script_messages(language, lambda source: source.endswith(names)))
+    return script.replace("OWN_MESSAGES = {}", "OWN_MESSAGES = " + found.replace("<", "\\u003c"))
 
 
 @cache

@@ -11,7 +11,8 @@ import { tr } from "./parts/messages.js";
  * A slide has room for the button only if it was laid out for it, which `onSlides` says.
  */
 export function withModelInPage(root, data, kernel, { show, start, listing, texts, onSlides }) {
-  const siteRoot = document.documentElement.dataset.content_root;
+  // A translated edition lies inside the English site, and shares its large files.
+  const { content_root, site_root: siteRoot = content_root } = document.documentElement.dataset;
   // A notebook that was reopened with no kernel has no site to load the model from.
   const offered = siteRoot !== undefined && data.limits && (onSlides || !root.closest(".reveal"));
   if (kernel || !offered) return show(root, data, kernel);

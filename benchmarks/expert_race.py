@@ -1,0 +1,138 @@
+"""`minitx train` against an expert's `torch.nn.Transformer`. It takes about twenty minutes.
+
+With `--tuning` it first repeats the expert's tuning runs, which take half an hour more.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import warnings
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import minitx
+from benchmarks import expert
+from benchmarks.expert import Trial
+from experiments.setting import SEEDS, Setting, record
+from minitx.data import multi30k
+from minitx.fast.initialisation import initialise_from_corpus
+from minitx.fast.loss import keep_freed_memory
+from minitx.training import Trainer, score
+from minitx.translator.run import TranslationTask
+
+Run = dict[str, Any]
+_RESULT = Path(__file__).parents[1] / "experiments/results/expert_race.json"
+_EXPERT_SECONDS, _OUR_SECONDS, _LONGER = 120, (20, 40), (60, 150, 300)
+_TUNING_TOKENS = 1_700_000  # about what the expert reads in two minutes
+_TRIALS: list[Trial] = []
+
+
+class _Runner:
+    """A run that counts only its own time, so that several can take turns."""
+
+    def __init__(self, about: Run, translator: minitx.Translator, steps: Iterator[Any]) -> None:
+        self.about, self.translator, self._steps = about, translator, steps
+        self.progress, self.tokens = 0.0, 0
+
+    def step(self) -> None:
+        self.progress, self.tokens = next(self._steps)
+
+    def result(self) -> Run:
+        run = self.about | {"tokens": self.tokens}
+        for split in ("validation", "test"):
+            german, english = zip(*multi30k(split), strict=True)
+            run[split] = round(score(self.translator.translate(german, 1), english).bleu, 2)
+        print(run, flush=True)
+        return run
+
+
+def _ours(seconds: int, seed: int, **about: Any) -> _Runner:
+    """What the command sets up. The time that it takes to set the embeddings counts as training."""
+    task = TranslationTask(multi30k("train"))
+    setup = task.start({"minutes": seconds / 60, "seed": seed})
+    trainer = Trainer(setup.model, setup.examples, setup.plan, setup.objective)
+    spare, started = minitx.Transformer(setup.model.config), time.perf_counter()
+    initialise_from_corpus(spare, setup.examples)
+    trainer.seconds = time.perf_counter() - started
+
+    def steps() -> Iterator[tuple[float, int]]:
+        tokens = 0
+        for step in trainer.run():
+            yield trainer.progress, (tokens := tokens + step.tokens)
+
+    about = {"side": "minitx", "seconds": seconds, "seed": seed} | about
+    return _Runner(about, minitx.Translator(setup.model, setup.tokenizer, "fast"), steps())
+
+
+def _theirs(setting: Setting, trial: Trial, seed: int) -> _Runner:
+    torch.manual_seed(seed)
+    model: Any = expert.Expert(len(setting.tokenizer), trial)
+    about = {"side": "expert", "seconds": _EXPERT_SECONDS, "seed": seed}
+    steps = expert.train(model, setting.examples, seed, seconds=_EXPERT_SECONDS)
+    return _Runner(about, minitx.Translator(model, setting.tokenizer), steps)
+
+
+def _race(*runners: _Runner) -> list[Run]:
+    """They advance side by side, since a shared machine's speed changes from minute to minute."""
+    while (last := min(runners, key=lambda runner: runner.progress)).progress < 1:
+        goal = min(1.0, last.progress + 0.05)
+        while last.progress < goal:
+            last.step()
+    return [runner.result() for runner in runners]
+
+
+def _beside_other_work(programs: int) -> list[Run]:
+    runner = _ours(_OUR_SECONDS[0], SEEDS[0], busy_programs=programs)
+    others = [subprocess.Popen([sys.executable, "-c", "while 1: pass"]) for _ in range(programs)]
+    try:
+        while runner.progress < 1:
+            runner.step()
+    finally:
+        for other in others:
+            other.kill()
+            other.wait()
+    return [runner.result()]
+
+
+def tune(setting: Setting, trial: Trial) -> Run:
+    """By tokens and not by time, so that the machine's speed does not choose the winner."""
+    torch.manual_seed(0)
+    model = expert.Expert(len(setting.tokenizer), trial)
+    deque(expert.train(model, setting.examples, 0, tokens=_TUNING_TOKENS), maxlen=0)
+    return {"side": "tuning"} | trial._asdict() | {"validation": setting.bleu(model)}
+
+
+def prepare() -> Setting:
+    os.environ["MINITX_DEVICE"] = "cpu"
+    warnings.filterwarnings("ignore", "enable_nested_tensor")
+    keep_freed_memory()  # the allocator is no part of the contest
+    return Setting(vocab_size=6000)
+
+
+def main() -> None:
+    setting = prepare()
+    if "--tuning" in sys.argv:
+        runs = [tune(setting, trial) for trial in _TRIALS]
+    else:
+        runs = [run for run in json.loads(_RESULT.read_bytes())["runs"] if run["side"] == "tuning"]
+    best = max(runs, key=lambda run: run["validation"])
+    trial = Trial(**{name: best[name] for name in Trial._fields})
+    for seed in SEEDS:
+        runs += _race(_theirs(setting, trial, seed), *(_ours(s, seed) for s in _OUR_SECONDS))
+    runs += _race(*(_ours(seconds, SEEDS[0]) for seconds in _LONGER))
+    runs += [run for programs in (0, 1, 2) for run in _beside_other_work(programs)]
+    method = (
+        "Multi30k on two cores, in bf16; `minitx train` against torch.nn.Transformer with Muon and "
+        "a compiled loss, taking turns; greedy BLEU; three seeds, but one from a minute on"
+    )
+    record("expert_race", method, runs, home="benchmarks")
+
+
+if __name__ == "__main__":
+    main()

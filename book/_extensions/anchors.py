@@ -1,0 +1,36 @@
+"""Give a translated section the English one's address, so that each link works in every edition."""
+
+import edition
+from docutils import nodes
+from myst_parser.mdit_to_docutils.base import default_slugify
+from sphinx.application import Sphinx
+from sphinx.transforms import SphinxTransform
+
+from minitx.messages import read_catalogue
+
+
+class _EnglishAnchors(SphinxTransform):
+    default_priority = 100  # before any link is resolved
+
+    def apply(self, **_: object) -> None:
+        document, slugs = self.document, self.document.myst_slugs  # type: ignore[attr-defined]
+        page = self.env.docname.replace("book/names", "chapters/names")
+        english = {entry.string: str(entry.id) for entry in read_catalogue(edition.LANGUAGE, page)}
+        sections = list(document.findall(nodes.section))
+        for section in sections:
+            del document.ids[section["ids"].pop(0)]
+        document.id_counter.clear()
+        slugs.clear()
+        for section in sections:
+            title = section[0]
+            assert isinstance(title, nodes.title)
+            name = english.get(title.rawsource, title.rawsource).replace("`", "")
+            section["names"] = [nodes.fully_normalize_name(name)]
+            slugs.setdefault(
+                default_slugify(name), (section.line, document.set_id(section), title.astext())
+            )
+
+
+def setup(app: Sphinx) -> None:
+    if not edition.IS_ORIGINAL:
+        app.add_transform(_EnglishAnchors)
