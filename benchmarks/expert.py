@@ -21,7 +21,7 @@ from minitx.training import triangle_rate
 
 
 class Trial(NamedTuple):
-    """The defaults are what `minitx train` uses for a run of two minutes."""
+    """The defaults are where both sides' tuning began."""
 
     rate: float = 0.01
     batch_tokens: int = 1400

@@ -1,4 +1,4 @@
-"""`minitx train` against an expert's `torch.nn.Transformer`. It takes about twenty minutes.
+"""`minitx train` against an expert's `torch.nn.Transformer`. It takes about 25 minutes.
 
 With `--tuning` it first repeats the expert's tuning runs, which take half an hour more.
 """
@@ -30,7 +30,18 @@ Run = dict[str, Any]
 _RESULT = Path(__file__).parents[1] / "experiments/results/expert_race.json"
 _EXPERT_SECONDS, _OUR_SECONDS, _LONGER = 120, (20, 40), (60, 150, 300)
 _TUNING_TOKENS = 1_700_000  # about what the expert reads in two minutes
-_TRIALS: list[Trial] = []
+_SMALLER = Trial(0.008, 1000)
+_TRIALS = [
+    *(Trial(rate) for rate in (0.01, 0.006, 0.015)),
+    Trial(batch_tokens=2000),
+    Trial(weight_decay=0.3),
+    Trial(init_scale=0.6),
+    Trial(warmup=0.03),
+    _SMALLER,
+    _SMALLER._replace(init_scale=1.0),
+    _SMALLER._replace(momentum=0.95),
+    Trial(0.006, 700),
+]
 
 
 class _Runner:
@@ -73,7 +84,7 @@ def _ours(seconds: int, seed: int, **about: Any) -> _Runner:
 def _theirs(setting: Setting, trial: Trial, seed: int) -> _Runner:
     torch.manual_seed(seed)
     model: Any = expert.Expert(len(setting.tokenizer), trial)
-    about = {"side": "expert", "seconds": _EXPERT_SECONDS, "seed": seed}
+    about = {"side": "expert", "seconds": _EXPERT_SECONDS, "seed": seed} | trial._asdict()
     steps = expert.train(model, setting.examples, seed, seconds=_EXPERT_SECONDS)
     return _Runner(about, minitx.Translator(model, setting.tokenizer), steps)
 
@@ -121,10 +132,19 @@ def main() -> None:
         runs = [tune(setting, trial) for trial in _TRIALS]
     else:
         runs = [run for run in json.loads(_RESULT.read_bytes())["runs"] if run["side"] == "tuning"]
-    best = max(runs, key=lambda run: run["validation"])
-    trial = Trial(**{name: best[name] for name in Trial._fields})
+    # Small batches are slower for each token, so the best of three sizes meet against the clock.
+    ranked = sorted(runs, key=lambda run: run["validation"])
+    best = {run["batch_tokens"]: Trial(*(run[name] for name in Trial._fields)) for run in ranked}
+    finalists = [best[size] for size in (700, 1000, 1400)]
     for seed in SEEDS:
-        runs += _race(_theirs(setting, trial, seed), *(_ours(s, seed) for s in _OUR_SECONDS))
+        theirs = [_theirs(setting, trial, seed) for trial in finalists]
+        results = _race(*theirs, *(_ours(seconds, seed) for seconds in _OUR_SECONDS))
+        winner = max(results[: len(theirs)], key=lambda run: run["validation"])
+        finalists = [finalists[results.index(winner)]]
+        for lost in (run for run in results[: len(theirs)] if run is not winner):
+            lost["side"] = "finalist"
+            del lost["test"]
+        runs += results
     runs += _race(*(_ours(seconds, SEEDS[0]) for seconds in _LONGER))
     runs += [run for programs in (0, 1, 2) for run in _beside_other_work(programs)]
     method = (

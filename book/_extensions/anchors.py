@@ -1,5 +1,7 @@
 """Give a translated section the English one's address, so that each link works in every edition."""
 
+import re
+
 import edition
 from docutils import nodes
 from myst_parser.mdit_to_docutils.base import default_slugify
@@ -7,6 +9,8 @@ from sphinx.application import Sphinx
 from sphinx.transforms import SphinxTransform
 
 from minitx.messages import read_catalogue
+
+_MARKUP = re.compile(r"\]\([^)]*\)|[`\[]")
 
 
 class _EnglishAnchors(SphinxTransform):
@@ -24,7 +28,7 @@ class _EnglishAnchors(SphinxTransform):
         for section in sections:
             title = section[0]
             assert isinstance(title, nodes.title)
-            name = english.get(title.rawsource, title.rawsource).replace("`", "")
+            name = _MARKUP.sub("", english.get(title.rawsource, title.rawsource))
             section["names"] = [nodes.fully_normalize_name(name)]
             slugs.setdefault(
                 default_slugify(name), (section.line, document.set_id(section), title.astext())
