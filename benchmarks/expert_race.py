@@ -1,6 +1,6 @@
-"""`minitx train` against an expert's `torch.nn.Transformer`. It takes about 25 minutes.
+"""`minitx train` against an expert's `torch.nn.Transformer`. It takes about twenty minutes.
 
-With `--tuning` it first repeats the expert's tuning runs, which take half an hour more.
+With `--tuning` it first repeats the expert's tuning runs, which take 40 minutes more.
 """
 
 import json
@@ -17,7 +17,7 @@ from typing import Any
 import torch
 
 import minitx
-from benchmarks import expert
+from benchmarks import baseline, expert
 from benchmarks.expert import Trial
 from experiments.setting import SEEDS, Setting, record
 from minitx.data import multi30k
@@ -29,6 +29,7 @@ from minitx.translator.run import TranslationTask
 Run = dict[str, Any]
 _RESULT = Path(__file__).parents[1] / "experiments/results/expert_race.json"
 _EXPERT_SECONDS, _OUR_SECONDS, _LONGER = 120, (20, 40), (60, 150, 300)
+_SAMPLE_SECONDS = 30
 _TUNING_TOKENS = 1_700_000  # about what the expert reads in two minutes
 _SMALLER = Trial(0.008, 1000)
 _TRIALS = [
@@ -41,13 +42,17 @@ _TRIALS = [
     _SMALLER._replace(init_scale=1.0),
     _SMALLER._replace(momentum=0.95),
     Trial(0.006, 700),
+    Trial(init_scale=0.6, momentum=0.95),
+    Trial(0.008, warmup=0.2, init_scale=1.0, momentum=0.95),
 ]
+# A small batch is slower for each token, so the size is chosen against the clock.
+_TIMED = Trial(0.006, 700), _SMALLER._replace(momentum=0.95), Trial(init_scale=0.6)
 
 
 class _Runner:
     """A run that counts only its own time, so that several can take turns."""
 
-    def __init__(self, about: Run, translator: minitx.Translator, steps: Iterator[Any]) -> None:
+    def __init__(self, about: Run, translator: Any, steps: Iterator[Any]) -> None:
         self.about, self.translator, self._steps = about, translator, steps
         self.progress, self.tokens = 0.0, 0
 
@@ -56,7 +61,7 @@ class _Runner:
 
     def result(self) -> Run:
         run = self.about | {"tokens": self.tokens}
-        for split in ("validation", "test"):
+        for split in ("validation", "test") if self.translator else ():
             german, english = zip(*multi30k(split), strict=True)
             run[split] = round(score(self.translator.translate(german, 1), english).bleu, 2)
         print(run, flush=True)
@@ -89,10 +94,26 @@ def _theirs(setting: Setting, trial: Trial, seed: int) -> _Runner:
     return _Runner(about, minitx.Translator(model, setting.tokenizer), steps)
 
 
+def _tutorial() -> _Runner:
+    """A sample of the tutorial's speed, which says how this machine compares with `race`'s."""
+    setting = Setting(vocab_size=4000)
+    model: Any = baseline.Baseline(baseline.tutorial_shape(len(setting.tokenizer)))
+
+    def steps() -> Iterator[tuple[float, int]]:
+        updates, used, tokens = baseline.train(model, setting.examples, minutes=1e3), 0.0, 0
+        while True:
+            started = time.perf_counter()
+            tokens += next(updates)
+            used += time.perf_counter() - started
+            yield used / _SAMPLE_SECONDS, tokens
+
+    return _Runner({"side": "tutorial", "seconds": _SAMPLE_SECONDS}, None, steps())
+
+
 def _race(*runners: _Runner) -> list[Run]:
     """They advance side by side, since a shared machine's speed changes from minute to minute."""
     while (last := min(runners, key=lambda runner: runner.progress)).progress < 1:
-        goal = min(1.0, last.progress + 0.05)
+        goal = min(1.0, last.progress + 0.04)
         while last.progress < goal:
             last.step()
     return [runner.result() for runner in runners]
@@ -121,6 +142,8 @@ def tune(setting: Setting, trial: Trial) -> Run:
 
 def prepare() -> Setting:
     os.environ["MINITX_DEVICE"] = "cpu"
+    # Or the runs would push each other's compiled kernels out of the cache.
+    os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] = os.environ["LRU_CACHE_CAPACITY"] = "16384"
     warnings.filterwarnings("ignore", "enable_nested_tensor")
     keep_freed_memory()  # the allocator is no part of the contest
     return Setting(vocab_size=6000)
@@ -130,22 +153,18 @@ def main() -> None:
     setting = prepare()
     if "--tuning" in sys.argv:
         runs = [tune(setting, trial) for trial in _TRIALS]
+        for run in _race(*(_theirs(setting, trial, SEEDS[0]) for trial in _TIMED)):
+            runs.append({key: run[key] for key in run if key != "test"} | {"side": "tuning"})
     else:
         runs = [run for run in json.loads(_RESULT.read_bytes())["runs"] if run["side"] == "tuning"]
-    # Small batches are slower for each token, so the best of three sizes meet against the clock.
-    ranked = sorted(runs, key=lambda run: run["validation"])
-    best = {run["batch_tokens"]: Trial(*(run[name] for name in Trial._fields)) for run in ranked}
-    finalists = [best[size] for size in (700, 1000, 1400)]
-    for seed in SEEDS:
-        theirs = [_theirs(setting, trial, seed) for trial in finalists]
-        results = _race(*theirs, *(_ours(seconds, seed) for seconds in _OUR_SECONDS))
-        winner = max(results[: len(theirs)], key=lambda run: run["validation"])
-        finalists = [finalists[results.index(winner)]]
-        for lost in (run for run in results[: len(theirs)] if run is not winner):
-            lost["side"] = "finalist"
-            del lost["test"]
-        runs += results
-    runs += _race(*(_ours(seconds, SEEDS[0]) for seconds in _LONGER))
+    ranked = sorted(runs, key=lambda run: -run["validation"])
+    size = next(run["batch_tokens"] for run in ranked if "seconds" in run)
+    best = next(run for run in ranked if run["batch_tokens"] == size)
+    trial = Trial(*(best[name] for name in Trial._fields))
+    runners = [_theirs(setting, trial, seed) for seed in SEEDS]
+    runners += [_ours(seconds, seed) for seconds in _OUR_SECONDS for seed in SEEDS]
+    runners += [_ours(seconds, SEEDS[0]) for seconds in _LONGER]
+    runs += _race(*runners, _tutorial())
     runs += [run for programs in (0, 1, 2) for run in _beside_other_work(programs)]
     method = (
         "Multi30k on two cores, in bf16; `minitx train` against torch.nn.Transformer with Muon and "

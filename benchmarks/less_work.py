@@ -12,6 +12,7 @@ import torch
 from benchmarks.timing import TURNS, sentences_per_second
 from experiments.setting import record
 from minitx import Translator, data, deploy, training
+from minitx.fast import onnx_runtime, search
 
 METHOD = (
     f"two CPU cores, from text to text, median of {TURNS} turns; sentences a second on Multi30k's "
@@ -40,6 +41,8 @@ _OTHERS = {
 @cache
 def _engine(name: str, root: Path) -> Translator:
     torch.set_num_threads(_OTHERS.get(name, 2))
+    # Left alone, these two engines take the number of threads that this benchmark finds faster.
+    search._FEW_ROWS = onnx_runtime._FEW_ROWS = 0
     if name in _PEERS:
         from benchmarks import peers
 

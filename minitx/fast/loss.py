@@ -4,7 +4,7 @@ Projections of one input are joined. Norms, attention and the loss are fused, an
 work is spent on padding.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -12,9 +12,9 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
 from torch.nn import functional
 
-from minitx.data.batching import Batch, Example
+from minitx.data.batching import Batch
 from minitx.fast.fused_loss import fused_loss
-from minitx.nn.config import EOS, PAD
+from minitx.nn.config import PAD
 from minitx.nn.masks import causal_mask
 
 Ids = Int[Tensor, "batch seq"]
@@ -44,39 +44,12 @@ class Layout:
         return x.index_select(0, self._places) if self._padded else x
 
 
-def fast_loss(
-    model: Any, batch: Batch, smoothing: float, vocabulary: Int[Tensor, "row"] | None = None
-) -> Float[Tensor, ""]:
-    """Equals ``sequence_loss(model(source, target), labels, smoothing)``.
-
-    With `vocabulary`, which is sorted and holds every label, only those tokens are scored.
-    """
+def fast_loss(model: Any, batch: Batch, smoothing: float) -> Float[Tensor, ""]:
+    """Equals ``sequence_loss(model(source, target), labels, smoothing)``."""
     source, target, labels = batch
     weight, targets = model.embedding.weight, Layout(labels != PAD)
     x = targets.only_real(_hidden_states(model, source, target, targets))
-    wanted = labels[targets.real]
-    if vocabulary is not None:
-        weight, wanted = weight.index_select(0, vocabulary), torch.searchsorted(vocabulary, wanted)
-    return fused_loss(x.to(weight.dtype), weight, wanted, smoothing)
-
-
-class TargetVocabulary:
-    """The tokens of a corpus's targets, and for each batch a sample of the others.
-
-    The output projection is a third of a small model's work, and about half of a joint vocabulary
-    is never a label. The sample is enough for the model to learn that.
-    """
-
-    _SAMPLE = 192
-
-    def __init__(self, examples: Sequence[Example], vocab_size: int) -> None:
-        self._is_label = torch.zeros(vocab_size, dtype=torch.bool)
-        self._is_label[[EOS, *{token for _, target in examples for token in target}]] = True
-        self._others = (~self._is_label).nonzero()[:, 0]
-
-    def draw(self) -> Int[Tensor, "row"]:
-        sample = self._others[torch.randperm(len(self._others))[: self._SAMPLE]]
-        return self._is_label.index_fill(0, sample, True).nonzero()[:, 0]
+    return fused_loss(x.to(weight.dtype), weight, labels[targets.real], smoothing)
 
 
 def logits(model: Any, source: Ids, target: Ids) -> Float[Tensor, "batch target vocab"]:

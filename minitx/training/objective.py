@@ -13,7 +13,7 @@ from minitx.data.specials import Specials, specials_of
 from minitx.decoding.state import evaluating
 from minitx.device import device_of
 from minitx.errors import InputError
-from minitx.fast.loss import TargetVocabulary, fast_loss
+from minitx.fast.loss import fast_loss
 from minitx.fast.support import serves
 from minitx.messages import tr
 from minitx.training import loss
@@ -36,8 +36,6 @@ class Objective(Protocol):
 class Translation:
     """Predict each token of the target from the source and the tokens before it."""
 
-    _vocabulary: TargetVocabulary | None = None  # `minitx train` sets it
-
     def length(self, example: Example) -> int:
         return batching.pair_length(example)
 
@@ -48,8 +46,7 @@ class Translation:
         specials = specials_of(model)
         batch = _collate(examples, specials).to(device_of(model))
         if plan.fast and serves(model, "loss"):
-            scored = self._vocabulary.draw().to(batch.labels.device) if self._vocabulary else None
-            return fast_loss(model, batch, plan.smoothing, scored)
+            return fast_loss(model, batch, plan.smoothing)
         logits = model(batch.source, batch.target)
         return loss.sequence_loss(logits, batch.labels, plan.smoothing, specials.pad)
 

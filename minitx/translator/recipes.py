@@ -20,7 +20,7 @@ class Hyperparameters:
     config: Config
     plan: Plan
     init_scale: float = 1.0
-    from_corpus: bool = False  # whether the corpus sets the first embeddings, and what is scored
+    from_corpus: bool = False  # whether `initialise_from_corpus` follows
 
 
 class _Size(NamedTuple):

@@ -12,7 +12,6 @@ from minitx.data.batching import Example, encode_pairs
 from minitx.data.tokenizer import Tokenizer
 from minitx.errors import InputError
 from minitx.fast.initialisation import initialise_from_corpus
-from minitx.fast.loss import TargetVocabulary
 from minitx.messages import tr
 from minitx.nn.config import Config
 from minitx.nn.transformer import Transformer
@@ -24,7 +23,6 @@ from minitx.translator.recipes import Hyperparameters, choose_recipe, choose_voc
 
 MAX_TOKENS = 256  # in either sentence of a training pair
 _MAX_CHARACTERS = 20 * MAX_TOKENS  # a longer line is not worth the tokenizer's time
-_FROM_CORPUS = "from_corpus"  # a note that older checkpoints lack, so that they go on as they began
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -49,8 +47,9 @@ class TranslationTask:
 
     def resume(self, plan: Plan, notes: Mapping[str, str]) -> Setup:
         tokenizer, config = Tokenizer(notes["tokenizer"]), Config(**json.loads(notes["config"]))
-        recipe = Hyperparameters(config, plan, from_corpus=_FROM_CORPUS in notes)
-        return _setup(tokenizer, encode_usable(self.pairs, tokenizer), recipe)
+        return _setup(
+            tokenizer, encode_usable(self.pairs, tokenizer), Hyperparameters(config, plan)
+        )
 
 
 def _setup(tokenizer: Tokenizer, examples: list[Example], recipe: Hyperparameters) -> Setup:
@@ -61,10 +60,7 @@ def _setup(tokenizer: Tokenizer, examples: list[Example], recipe: Hyperparameter
         "config": json.dumps(asdict(recipe.config)),
         "data": hashlib.sha256(json.dumps(examples).encode()).hexdigest(),
     }
-    objective = Translation()
-    if recipe.from_corpus:
-        objective._vocabulary, notes[_FROM_CORPUS] = TargetVocabulary(examples, len(tokenizer)), ""
-    return Setup(model, tokenizer, examples, recipe.plan, objective, notes)
+    return Setup(model, tokenizer, examples, recipe.plan, Translation(), notes)
 
 
 def encode_usable(pairs: Pairs, tokenizer: Tokenizer) -> list[Example]:

@@ -6,9 +6,7 @@ import pytest
 import torch
 
 import minitx
-from minitx.data import collate
 from minitx.fast import initialisation
-from minitx.fast.loss import TargetVocabulary, fast_loss
 
 WORDS, VOCAB_SIZE = 20, 300
 
@@ -51,15 +49,3 @@ def test_the_conjugate_gradients_reach_ridge_regression(monkeypatch):
     wanted = torch.randn(4, 3)
     exact = torch.linalg.solve(bags.T @ bags + torch.eye(10), bags.T @ wanted)
     torch.testing.assert_close(initialisation._least_squares(ids, wanted, 10), exact)
-
-
-def test_the_loss_over_a_sample_is_the_plain_loss_over_those_logits(model, examples):
-    scored = TargetVocabulary(examples, VOCAB_SIZE).draw()
-    assert {minitx.EOS, *range(10, 10 + WORDS)} < set(scored.tolist())
-    assert len(scored) == WORDS + 1 + 192
-    source, target, labels = batch = collate(examples[:5])
-    real = labels != minitx.PAD
-    places = torch.tensor([scored.tolist().index(label) for label in labels[real]])
-    logits = model(source, target)[real][:, scored]
-    wanted = torch.nn.functional.cross_entropy(logits, places, label_smoothing=0.1)
-    torch.testing.assert_close(fast_loss(model, batch, 0.1, scored), wanted)
