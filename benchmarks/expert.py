@@ -39,10 +39,10 @@ class Expert(Baseline):
         super().__init__(config := Config(vocab_size, 128, 4, 2, 2, 256, 0.0))
         self.trial = trial
         with torch.no_grad():
-            self.table *= trial.init_scale
+            self.table.mul_(trial.init_scale)
             for name, weight in self.core.named_parameters():
                 if name.endswith(("out_proj.weight", "linear2.weight")):
-                    weight *= trial.init_scale
+                    weight.mul_(trial.init_scale)
                 if name.endswith("in_proj_weight"):
                     weight[: 2 * config.d_model] *= trial.init_scale
 

@@ -91,6 +91,12 @@ def with_notice(markdown: str, language: str) -> str:
     )
 
 
+def locale_name(language: str) -> str:
+    """Such as "zh_CN", as Sphinx and JupyterLab know it. Babel would add the script."""
+    locale = read_catalogue(language).locale
+    return "_".join(filter(None, [language, locale.territory if locale else None]))
+
+
 def images(language: str) -> Path:
     """The folder of the diagrams."""
     return bundled("chapters") / "images" / ("" if language == ENGLISH else language)

@@ -44,9 +44,11 @@ def test_the_wheel_carries_chapters_results_widgets_and_models(tmp_path):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:
         names = set(archive.namelist())
-    bundled = [*CHAPTERS.values(), *ROOT.glob("chapters/images/*")]
+    bundled = [*CHAPTERS.values(), *ROOT.glob("chapters/images/**/*.svg")]
     bundled += [ROOT / "chapters/glossary.md", ROOT / "chapters/names.md"]
     bundled += ROOT.glob("experiments/results/*")
-    own = [p for p in ROOT.glob("minitx/**/*.*") if "__pycache__" not in p.parts]
+    own = [p for p in ROOT.glob("minitx/**/*.*") if not {"__pycache__", "locale"} & {*p.parts}]
+    # Only the site needs the catalogues of the docs.
+    own += [*ROOT.glob("minitx/locale/*/*/minitx.po"), *ROOT.glob("minitx/locale/*/*/chapters/*")]
     assert {f"minitx/_bundled/{p.relative_to(ROOT).as_posix()}" for p in bundled} <= names
     assert {p.relative_to(ROOT).as_posix() for p in own} <= names

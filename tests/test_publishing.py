@@ -121,4 +121,7 @@ def test_conda_gets_the_same_limits_as_pip():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     conda = yaml.safe_load((ROOT / "environment.yml").read_text(encoding="utf-8"))["dependencies"]
     named = {str(line).replace("pytorch", "torch").replace("-base", "") for line in conda}
-    assert set(project["dependencies"]) - named == {"jupyterlab-deck>=0.2"}
+    assert set(project["dependencies"]) - named == {
+        "jupyterlab-deck>=0.2",
+        "jupyterlab-language-pack-zh-CN>=4.4",
+    }

@@ -17,8 +17,8 @@ class _EnglishAnchors(SphinxTransform):
     default_priority = 100  # before any link is resolved
 
     def apply(self, **_: object) -> None:
-        document, slugs = self.document, self.document.myst_slugs  # type: ignore[attr-defined]
-        page = self.env.docname.replace("book/names", "chapters/names")
+        document, slugs = self.document, self.document.myst_slugs
+        page = re.sub(r"book/(names|glossary)", r"chapters/\1", self.env.docname)
         english = {entry.string: str(entry.id) for entry in read_catalogue(edition.LANGUAGE, page)}
         sections = list(document.findall(nodes.section))
         for section in sections:

@@ -12,11 +12,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import yaml
 from babel import Locale
 from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
+from sphinx.errors import ExtensionError
 
 from minitx import editions, messages
 from minitx.messages import ENGLISH, tr
@@ -29,11 +31,6 @@ TO_SHARED = "" if IS_ORIGINAL else "../../_static/"  # from this edition's _stat
 
 def english_site(app: Sphinx) -> Path:
     return Path(os.environ.get("MINITX_ENGLISH_SITE", app.outdir))
-
-
-def locale_name() -> str:
-    """Such as "zh_CN"."""
-    return ENGLISH if IS_ORIGINAL else str(messages.read_catalogue(LANGUAGE).locale)
 
 
 def others(page: str) -> list[dict[str, str]]:
@@ -52,7 +49,6 @@ def others(page: str) -> list[dict[str, str]]:
 
 def _configure(_: Sphinx, config: Config) -> None:
     if not IS_ORIGINAL:
-        config.language = locale_name()
         config.nb_code_prompt_show, config.nb_code_prompt_hide = tr("Show code"), tr("Hide code")
         config.html_theme_options["search_bar_text"] = tr("Search the course")
         config.html_theme_options["extra_footer"] = f"<p>{tr(editions.NOTICE)}</p>"
@@ -90,16 +86,30 @@ def _link_editions(_: Sphinx, page: str, __: str, context: dict[str, Any], ___: 
     context["editions"] = others(page)
 
 
+def _settings(language: str, folder: Path) -> Path:
+    """A file of its own, since Sphinx loads its theme's translations before any extension runs."""
+    settings = yaml.safe_load((_ROOT / "book/_config.yml").read_bytes())
+    sphinx = settings["sphinx"]
+    sphinx["config"]["language"] = editions.locale_name(language)
+    sphinx["local_extensions"] = dict.fromkeys(
+        sphinx["local_extensions"], str(Path(__file__).parent)
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    (path := folder / "_config.yml").write_text(yaml.safe_dump(settings), encoding="utf-8")
+    return path
+
+
 def _build_others(app: Sphinx, error: Exception | None) -> None:
     for language in messages.languages()[1:] if IS_ORIGINAL and not error else ():
-        site = Path(app.outdir)
+        site, scratch = Path(app.outdir), Path(app.outdir).parent / language
         command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
-        command += [".", "--config=book/_config.yml", "--toc=book/_toc.yml", "--all", "-W"]
-        command += ["--keep-going", "-q", f"--path-output={site.parent / language}"]
+        command += [".", f"--config={_settings(language, scratch)}", "--toc=book/_toc.yml", "--all"]
+        command += ["-W", "--keep-going", "-q", f"--path-output={scratch}"]
         told = {"MINITX_EDITION": language, "MINITX_ENGLISH_SITE": str(site)}
-        subprocess.run(command, cwd=_ROOT, env=os.environ | told, check=True)
+        if subprocess.run(command, cwd=_ROOT, env=os.environ | told, check=False).returncode:
+            raise ExtensionError(f"the edition in {language} was not built, as shown above")
         shutil.rmtree(site / language, ignore_errors=True)
-        shutil.copytree(site.parent / language / "_build/html", site / language)
+        shutil.copytree(scratch / "_build/html", site / language)
 
 
 def setup(app: Sphinx) -> None:

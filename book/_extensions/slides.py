@@ -19,7 +19,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from sphinx.application import Sphinx
 
-from minitx.editions import images
+from minitx.editions import images, locale_name
 from minitx.messages import tr
 
 _ROOT = Path(__file__).parents[2]
@@ -69,7 +69,7 @@ def deck_page(notebook: NotebookNode, name: str) -> str:
         slides=slides_of(notebook),
         keys=keys,
         read=tr("Read the chapter"),
-        language=edition.locale_name().replace("_", "-"),
+        language=locale_name(edition.LANGUAGE).replace("_", "-"),
         is_original=edition.IS_ORIGINAL,
         editions=edition.others(f"slides/{name}"),
     )

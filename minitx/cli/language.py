@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from minitx import messages
+from minitx.editions import locale_name
 from minitx.errors import InputError
 from minitx.files import write_atomically
 from minitx.messages import tr
@@ -41,7 +42,7 @@ def set_jupyterlab_language(folder: Path) -> None:
     """As a default for this course alone, so that the learner's own choice still holds."""
     if messages.language() == messages.ENGLISH:
         return
-    locale = str(messages.read_catalogue(messages.language()).locale)
+    locale = locale_name(messages.language())
     settings = {"@jupyterlab/translation-extension:plugin": {"locale": locale}}
     (configured := folder / ".jupyter-language/labconfig").mkdir(parents=True, exist_ok=True)
     write_atomically(configured / "default_setting_overrides.json", json.dumps(settings).encode())

@@ -38,9 +38,8 @@ def initialise_from_corpus(model: Transformer, examples: Sequence[Example]) -> N
     translations = normalize(translations + 0.3 * noise + 0.5 * language)
     in_source = sources.bincount(minlength=len(rows)) > targets.bincount(minlength=len(rows))
     weight.copy_(torch.where(in_source[:, None], translations, rows))
-    cross = model.decoder.layers[-1].cross_attention
-    for projection in (cross.value, cross.output):
-        torch.nn.init.eye_(projection.weight)
+    for name in ("value", "output"):
+        torch.nn.init.eye_(model.decoder.layers[-1].get_parameter(f"cross_attention.{name}.weight"))
 
 
 def _starts(ids: Int[Tensor, "token"]) -> Int[Tensor, "sentence"]:

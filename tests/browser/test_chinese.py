@@ -86,11 +86,12 @@ def test_no_label_of_a_diagram_collides(page):
 
 
 def test_the_switch_keeps_the_page_and_the_section(page):
-    open_page(page, (SITE / "chapters/03-attention.html").as_uri() + "#masking-keys")
-    expect(page.locator("#masking-keys h2")).to_be_in_viewport()
-    page.get_by_role("link", name="中文").click()
+    open_page(page, (SITE / "chapters/03-attention.html").as_uri())
+    page.locator("#masking-keys").evaluate("e => e.scrollIntoView({behavior: 'instant'})")
+    page.get_by_role("link", name="中文").dispatch_event("click")  # with no scrolling to it
     expect(page).to_have_url((SITE / "zh/chapters/03-attention.html").as_uri() + "#masking-keys")
     expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
+    expect(page.locator(".search-button-field").first).to_contain_text("搜索")
     expect(page.get_by_text("母语")).to_be_attached()
     page.get_by_role("link", name="English").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("03 · Attention")

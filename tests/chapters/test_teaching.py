@@ -32,7 +32,7 @@ def prose(chapter):
 
 def test_the_images_equal_their_sources_and_each_is_shown():
     drawn = {panel.name: panel.svg() for panel in diagrams.panels()}
-    files = {path.stem: path.read_text(encoding="utf-8") for path in diagrams.IMAGES.iterdir()}
+    files = {path.stem: path.read_text(encoding="utf-8") for path in diagrams.IMAGES.glob("*.*")}
     assert files == drawn, "run `python -m diagrams`"
     assert {name for c in CHAPTERS for _, name in IMAGE.findall(prose(c))} == drawn.keys()
 

@@ -33,6 +33,7 @@ def release(tmp_path, monkeypatch):
     """The installed chapters, where a test can bring out newer ones."""
     folder = shutil.copytree(ROOT / "chapters", tmp_path / "release")
     monkeypatch.setattr(copies, "bundled", lambda _: folder)
+    monkeypatch.setattr(copies, "images", lambda _: folder / "images")
     return folder
 
 

@@ -43,7 +43,7 @@ def test_a_report_with_messages_inside_messages(both):
         return {"text/plain": repr(report), "text/html": report._repr_html_()}
 
     translated, made = both(show)
-    assert translated == made and "可能的错误" in made["text/plain"]
+    assert translated == made and "每一行" in made["text/plain"]
 
 
 def test_a_quiz(both):
