@@ -34,7 +34,8 @@ class _Replacer:
 
     def __init__(self, said: Iterable[Said]) -> None:
         self._said = {" ".join(one.text.split()): one for one in said if one.text.strip()}
-        self._phrases = sorted((text for text in self._said if " " in text), key=len, reverse=True)
+        phrases = (text for text in self._said if " " in text or text.endswith(":"))
+        self._phrases = sorted(phrases, key=len, reverse=True)
 
     def __call__(self, text: str, escape: Callable[[str], str] = str) -> str:
         if whole := self._said.get(text):
@@ -52,13 +53,14 @@ class _Replacer:
         text = found.gettext(said.key) if said.n is None else found.ngettext(said.key, "", said.n)
         if not text or text == said.key:
             return said.text
-        # An argument may be a message too.
+        # An argument may be a message too, or a list of them.
         inner = _Replacer(s for s in self._said.values() if len(s.text) < len(said.text))
-        return re.sub(
-            r"\{\{|\}\}|\{[^{}]*\}" if said.filled else "(?!)",
-            lambda one: inner(said.filled.get(one[0], one[0][0])),
-            text,
-        )
+
+        def filled(found: re.Match[str]) -> str:
+            argument = inner(said.filled.get(found[0], found[0][0]))
+            return ", ".join(map(inner, argument.split(", ")))
+
+        return re.sub(r"\{\{|\}\}|\{[^{}]*\}", filled, text) if said.filled else text
 
     def in_json(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -85,8 +87,8 @@ class _Replacer:
 @cache
 def _pattern(phrase: str) -> re.Pattern[str]:
     words = r"\s+".join(map(re.escape, phrase[1:].split(" ")))
-    before, after = (r"(?<![A-Za-z])", r"(?![A-Za-z])")
-    return re.compile(f"{before}(?i:{re.escape(phrase[0])}){words}{after}")
+    first = re.escape(phrase[0] + phrase[0].upper())
+    return re.compile(f"(?<![A-Za-z])[{first}]{words}(?![A-Za-z])")
 
 
 def translate_outputs(cells: list[NotebookNode]) -> None:

@@ -89,7 +89,9 @@ def _quotes_its_cells(lines: list[str], separator: str) -> bool:
     # Most corpora with tabs quote nothing, though a sentence may be all in quotes. A program
     # quotes either every row, or those cells that hold a separator or a quote.
     found = [pattern.findall(line) for line in lines if '"' in line]
-    if any('""' in cell for cells in found for cell in cells):  # only a program doubles a quote
+    # A program doubles a quote. So does a dialogue with no spaces, but its row breaks the rules.
+    doubled = (line for line in lines if '""' in line and '""' in " ".join(pattern.findall(line)))
+    if any(_csv_rows([line], separator)[1] is None for line in doubled):
         return True
     needed = sum(bool(re.search('[\t;,"]', cell)) for cells in found for cell in cells)
     with_quotes = sum('"' in cell for line in lines for cell in line.split("\t"))

@@ -223,3 +223,14 @@ def test_a_quotation_over_several_rows_joins_none_if_a_space_follows_each_comma(
     (tmp_path / "a.csv").write_text("\n".join(map(", ".join, rows)), encoding="utf-8")
     with pytest.raises(InputError, match="line 1:"):
         read_pairs(tmp_path / "a.csv")
+
+
+def test_a_dialogue_without_spaces_does_not_make_tatoebas_quotes_those_of_csv(file):
+    pairs = [
+        ("Hi.", "你好。"),
+        ('"Yes," he said.', "“对。”他说。"),
+        ("Go.", "走。"),
+        ("No.", "不。"),
+    ]
+    pairs += [('"Who?" "Me."', '"谁？""我。"')]
+    assert read_pairs(file("".join(f"{a}\t{b}\tCC-BY 2.0 (France)\n" for a, b in pairs))) == pairs

@@ -10,7 +10,7 @@ import torch
 from nbformat.v4 import new_code_cell, new_output
 from translated_outputs import MESSAGES, translate_outputs
 
-from minitx import exercises, messages, viz
+from minitx import Config, exercises, messages, probes, viz
 from minitx.messages import tr
 
 
@@ -68,3 +68,16 @@ def test_a_message_that_was_wrapped(both):
 
     translated, made = both(show)
     assert translated == made and "repeat" not in made["text/plain"]
+
+
+def test_an_id_that_is_a_label_in_lower_case_stays(both):
+    translated, made = both(lambda: {"text/html": viz.DimensionFlow(Config(100)).to_html()})
+    assert state(translated) == state(made) and "encoder output" in str(state(made))
+
+
+def test_a_diagnosis_with_its_labels_and_lists(both):
+    found = probes.Finding("padding", "0.5")
+    diagnosis = probes.Diagnosis((found,), ("future", "gradients"), ())
+    translated, made = both(lambda: {"text/plain": repr(diagnosis)})
+    assert "".join(translated["text/plain"].split()) == "".join(made["text/plain"].split())
+    assert "Evidence" not in made["text/plain"]
