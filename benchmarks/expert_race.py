@@ -28,7 +28,7 @@ from minitx.translator.run import TranslationTask
 
 Run = dict[str, Any]
 _RESULT = Path(__file__).parents[1] / "experiments/results/expert_race.json"
-_EXPERT_SECONDS, _OUR_SECONDS, _LONGER = 120, (20, 40), (60, 150, 300)
+_EXPERT_SECONDS, _OUR_SECONDS, _LONGER = 120, (20, 40), (60, 300)
 _SAMPLE_SECONDS = 30
 _TUNING_TOKENS = 1_700_000  # about what the expert reads in two minutes
 _SMALLER = Trial(0.008, 1000)

@@ -39,7 +39,7 @@ def raced(side, seconds, busy=None):
 
 
 @pytest.mark.parametrize(
-    ("side", "seconds"), [("expert", 120), *(("minitx", s) for s in (20, 40, 60, 150, 300))]
+    ("side", "seconds"), [("expert", 120), *(("minitx", s) for s in (20, 40, 60, 300))]
 )
 def test_the_race_is_reported_as_it_was_run(side, seconds):
     seeds = raced(side, seconds)

@@ -30,19 +30,19 @@ class _Size(NamedTuple):
     batch_tokens: int
     peak_rate: float
     weight_decay: float = 0.1
+    from_corpus: bool = False
 
 
 # Tuned on Multi30k's validation split, but for the last, which is scaled up from the others.
 _SIZES = (
-    _Size(6e5, 6000, (128, 4, 1, 2, 256), 1000, 0.008),
-    _Size(1.5e6, 6000, (128, 4, 2, 2, 256), 1000, 0.008),
-    _Size(4.5e6, 6000, (128, 4, 2, 2, 256), 1400, 0.008),
-    _Size(9e6, 6000, (128, 4, 3, 3, 384), 1800, 0.008, weight_decay=0.2),
+    _Size(6e5, 6000, (128, 4, 1, 2, 256), 1000, 0.008, from_corpus=True),
+    _Size(1.5e6, 6000, (128, 4, 2, 2, 256), 1000, 0.008, from_corpus=True),
+    _Size(4.5e6, 6000, (128, 4, 2, 2, 256), 1400, 0.01),
+    _Size(9e6, 6000, (128, 4, 3, 3, 384), 1800, 0.008, weight_decay=0.2, from_corpus=True),
     _Size(1e8, 4000, (128, 4, 3, 3, 512), 1800, 0.008),
     _Size(float("inf"), 8000, (256, 8, 4, 4, 1024), 4000, 0.004),
 )
 _DROPOUT = (6, 0.0), (18, 0.1), (30, 0.15), (float("inf"), 0.25)  # by epochs
-_SHORT = 9e6  # tokens; the ways to start faster were measured only on shorter runs
 _TINY_CORPUS = 5000  # pairs
 _MOST_TOKENS_FOR_A_PAIR = 1000  # about 60 epochs: more time than that would not help a larger model
 _LATIN_LETTERS = 200
@@ -69,9 +69,9 @@ def choose_recipe(
     plan = {"batch_tokens": size.batch_tokens, "peak_rate": size.peak_rate}
     plan |= {"weight_decay": size.weight_decay}
     plan |= {"optimizer": "muon", "precision": best_precision(), "fast": True}
-    plan |= {"warmup": 0.05} if size.below <= _SHORT else {}
+    plan |= {"warmup": 0.05} if size.from_corpus else {}
     config = Config(vocab_size, *size.shape, dropout)
-    return Hyperparameters(config, Plan(**plan | dict(overrides)), 0.3, size.below <= _SHORT)
+    return Hyperparameters(config, Plan(**plan | dict(overrides)), 0.3, size.from_corpus)
 
 
 def _size(n_pairs: int, overrides: Mapping[str, Any]) -> _Size:

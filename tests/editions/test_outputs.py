@@ -77,7 +77,7 @@ def test_an_id_that_is_a_label_in_lower_case_stays(both):
 
 def test_a_diagnosis_with_its_labels_and_lists(both):
     found = probes.Finding("padding", "0.5")
-    diagnosis = probes.Diagnosis((found,), ("future", "gradients"), ())
+    diagnosis = probes.Diagnosis((found,), ("future", "gradient"), ())
     translated, made = both(lambda: {"text/plain": repr(diagnosis)})
     assert "".join(translated["text/plain"].split()) == "".join(made["text/plain"].split())
     assert "Evidence" not in made["text/plain"]
