@@ -40,7 +40,7 @@ class _Replacer:
     def __call__(self, text: str, escape: Callable[[str], str] = str) -> str:
         if whole := self._said.get(text):
             return self._translation(whole)
-        flat = " ".join(text.split())
+        flat = " ".join(re.sub(r"(?<=\w-)\n *", "", text).split())
         for phrase in self._phrases:
             # An error's message may have been given a capital, and a long one wrapped.
             if escape(phrase[1:]) in flat:
@@ -86,7 +86,7 @@ class _Replacer:
 
 @cache
 def _pattern(phrase: str) -> re.Pattern[str]:
-    words = r"\s+".join(map(re.escape, phrase[1:].split(" ")))
+    words = r"\s+".join(map(re.escape, phrase[1:].split(" "))).replace(r"\-", r"-\s*")
     first = re.escape(phrase[0] + phrase[0].upper())
     return re.compile(f"(?<![A-Za-z])[{first}]{words}(?![A-Za-z])")
 
