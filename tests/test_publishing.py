@@ -27,6 +27,7 @@ def build(tmp_path):
         names = ["launching", "outputs"] if code else ["launching"]
         extensions = dict.fromkeys(names, str(ROOT / "book/_extensions"))
         config["sphinx"]["local_extensions"] = extensions
+        config["sphinx"]["config"]["templates_path"] = [str(ROOT / "book/_templates")]
         (tmp_path / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
         (tmp_path / "_toc.yml").write_text(f"format: jb-book\nroot: chapters/{NAME}")
         (tmp_path / "chapters").mkdir(exist_ok=True)
