@@ -134,7 +134,7 @@ def test_the_playground_loads_the_english_sites_model(page):
 def test_jupyterlab_its_widgets_and_the_checker_speak_chinese(page, tmp_path):
     folder, name = tmp_path / "course", CHAPTERS["03"].name
     with minitx_lab(
-        [sys.executable, "-m", "minitx"], folder, os.environ | {"MINITX_LANG": "zh"}
+        [sys.executable, "-m", "minitx"], folder, os.environ | {"MINITX_LANG": "zh", "CI": ""}
     ) as at:
         notebook = nbformat.read(folder / name, as_version=4)
         last = next(n for n, cell in enumerate(notebook.cells) if cell.source.endswith(CHECK))

@@ -56,6 +56,7 @@ def test_a_page_works_from_a_file(page, name, scheme, width):
     expect(page.locator(".output.stderr, .output.traceback")).to_have_count(0)
 
     page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
+    page.evaluate("document.getAnimations().forEach((a) => a.cancel())")  # a fold fades in
     page.add_script_tag(path=ROOT / "node_modules/axe-core/axe.min.js")
     assert page.evaluate(AXE) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
